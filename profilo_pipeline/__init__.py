@@ -1,0 +1,21 @@
+"""Profilo's public Python surface: `diagnose`, the `Report` it returns and the errors it raises."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from profilo_pipeline.errors import InputError, ModelError, ProfiloError
+
+if TYPE_CHECKING:
+    from profilo_pipeline.diagnosis.report import Report
+    from profilo_pipeline.serving.engine import diagnose
+
+__all__ = ["InputError", "ModelError", "ProfiloError", "Report", "diagnose"]
+
+_HOMES = {"diagnose": "profilo_pipeline.serving.engine", "Report": "profilo_pipeline.diagnosis.report"}
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, so that importing one module of the package does not load the readers.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

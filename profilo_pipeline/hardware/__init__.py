@@ -1,0 +1,1 @@
+"""GPU specifications as data, their ceilings, and occupancy."""

@@ -1,0 +1,95 @@
+"""Decoding the one huge array of a JSON file in pieces: msgspec's speed without holding the file."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Generic, TypeVar
+
+import msgspec
+
+from profilo_pipeline.profiles.source import Source
+
+Item = TypeVar("Item")
+
+_BETWEEN_OBJECTS = re.compile(rb"\}\s*,\s*\{")
+_CUTS_TO_TRY = 8
+_MOST_UNDECODED_BYTES = 256 << 20
+
+
+class JsonArray(Generic[Item]):
+    """Iterate to get the items in batches. After that, `around` is the JSON object without them."""
+
+    def __init__(self, source: Source, key: str, item: type[Item]) -> None:
+        self._source = source
+        self._key = key
+        self._decoder = msgspec.json.Decoder(list[item])  # type: ignore[valid-type]
+        self.around: dict[str, object] = {}
+
+    def __iter__(self) -> Iterator[list[Item]]:
+        chunks = self._source.chunks()
+        pending = self._skip_to_items(chunks)
+        for chunk in chunks:
+            items, pending = self._whole_items(pending)
+            yield items
+            pending += chunk
+            self._refuse_if_stuck(pending)
+        yield self._last_items(pending)
+
+    def _skip_to_items(self, chunks: Iterator[bytes]) -> bytes:
+        seen = b""
+        for chunk in chunks:
+            seen += chunk
+            if opening := re.search(rb'"%b"\s*:\s*\[' % self._key.encode(), seen):
+                self._keep_fields(seen[seen.find(b"{") : opening.end()] + b"]}")
+                return seen[opening.end() :]
+            self._refuse_if_stuck(seen)
+        raise self._source.error(f"has no {self._key} array")
+
+    def _whole_items(self, pending: bytes) -> tuple[list[Item], bytes]:
+        # A cut inside a string or a nested value leaves unbalanced JSON, so decoding proves the cut right.
+        for gap in islice(self._gaps_from_end(pending), _CUTS_TO_TRY):
+            items = self._decode(b"".join((b"[", memoryview(pending)[: gap.start() + 1], b"]")))
+            if items is not None:
+                return items, pending[gap.end() - 1 :]
+        return [], pending
+
+    def _last_items(self, pending: bytes) -> list[Item]:
+        key = self._key.encode()
+        whole = b'{"%b":[%b' % (key, pending[: pending.rfind(b"}") + 1])
+        try:
+            fields = msgspec.json.decode(whole, type=dict[str, msgspec.Raw])
+        except msgspec.DecodeError as error:
+            if "truncated" not in str(error):
+                raise self._source.error(f"is not valid JSON ({str(error).partition(' (byte')[0]})") from error
+            self._source.warnings.append("is cut off, as by a killed job; the events before the cut were read")
+            return (
+                self._whole_items(pending + b",{")[0] or self._decode(b"[" + pending.partition(b"\n]")[0] + b"]") or []
+            )
+        items = self._decode(fields.pop(self._key)) or []
+        self._keep_fields(msgspec.json.encode(fields))
+        return items
+
+    def _decode(self, array: bytes | msgspec.Raw) -> list[Item] | None:
+        try:
+            return self._decoder.decode(array)
+        except msgspec.ValidationError as error:
+            raise self._source.error(f"has a malformed entry in {self._key} ({error})") from error
+        except msgspec.DecodeError:
+            return None
+
+    def _keep_fields(self, json_object: bytes) -> None:
+        try:
+            self.around |= msgspec.json.decode(json_object, type=dict)
+        except msgspec.DecodeError:
+            self._source.warnings.append(f"the fields around {self._key} are not valid JSON and were left out")
+
+    def _refuse_if_stuck(self, pending: bytes) -> None:
+        if len(pending) > _MOST_UNDECODED_BYTES:
+            raise self._source.error("is not valid JSON")
+
+    @staticmethod
+    def _gaps_from_end(pending: bytes) -> Iterator[re.Match[bytes]]:
+        at = len(pending)
+        while (at := pending.rfind(b"}", 0, at)) >= 0:
+            if gap := _BETWEEN_OBJECTS.match(pending, at):
+                yield gap

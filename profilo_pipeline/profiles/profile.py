@@ -1,0 +1,63 @@
+"""A Profile: one run, whatever tool recorded it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from profilo_pipeline.profiles.schemas import SCHEMAS
+from profilo_pipeline.profiles.source import Source
+
+Rows = pl.DataFrame | Sequence[Mapping[str, Any]]
+
+_EMPTY = {table: pl.DataFrame(schema=schema) for table, schema in SCHEMAS.items()}
+
+
+@dataclass(frozen=True)
+class Profile:
+    formats: tuple[str, ...]
+    files: tuple[str, ...]
+    tables: Mapping[str, pl.DataFrame]  # those that have rows
+    warnings: tuple[str, ...] = ()
+    process: str | None = None  # of a profile read from one file
+    rank: int | None = None
+
+    def __getitem__(self, table: str) -> pl.DataFrame:
+        return self.tables.get(table, _EMPTY[table])
+
+    @classmethod
+    def of(
+        cls,
+        source: Source,
+        format: str,
+        *,
+        process: str | None = None,
+        rank: int | None = None,
+        warnings: Iterable[str] = (),
+        **tables: Rows,
+    ) -> "Profile":
+        """What a reader returns. Columns that it leaves out are null, except `calls`, which is 1."""
+        process = source.name if process is None else process
+        defaults = {"source": source.name, "process": process, "rank": rank, "calls": 1}
+        return cls(
+            formats=(format,),
+            files=(source.name,),
+            tables={table: _conform(rows, SCHEMAS[table], defaults) for table, rows in tables.items() if len(rows)},
+            warnings=tuple(f"{source.name}: {warning}" for warning in dict.fromkeys([*source.warnings, *warnings])),
+            process=process,
+            rank=rank,
+        )
+
+
+def _conform(rows: Rows, schema: pl.Schema, defaults: Mapping[str, Any]) -> pl.DataFrame:
+    if not isinstance(rows, pl.DataFrame):
+        given = dict.fromkeys(column for row in rows for column in row)
+        rows = pl.DataFrame(rows, schema={column: schema[column] for column in given}, strict=False)
+    present = set(rows.columns)
+    if unknown := present - set(schema):
+        raise KeyError(f"no such columns: {sorted(unknown)}")
+    return rows.with_columns(
+        pl.col(column).cast(dtype) if column in present else pl.lit(defaults.get(column), dtype).alias(column)
+        for column, dtype in schema.items()
+    ).select(schema.names())

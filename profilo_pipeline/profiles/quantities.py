@@ -1,0 +1,53 @@
+"""Numbers with units in text: "1,247 ms", "20.1/64", "64KB/64KB", "31,4 %"."""
+
+import re
+from typing import NamedTuple
+
+# Each unit's base unit, and how many of that it holds.
+UNITS: dict[str, tuple[str, float]] = {
+    **dict.fromkeys(("%", "percent", "pct"), ("%", 1)),
+    "ns": ("ns", 1),
+    **dict.fromkeys(("us", "µs", "μs", "usec", "microseconds"), ("ns", 1e3)),
+    **dict.fromkeys(("ms", "msec", "milliseconds"), ("ns", 1e6)),
+    **dict.fromkeys(("s", "sec", "secs", "seconds"), ("ns", 1e9)),
+    **dict.fromkeys(("b", "byte", "bytes"), ("B", 1)),
+    **{prefix + suffix: ("B", 1024**power) for power, prefix in enumerate("kmgt", 1) for suffix in ("b", "ib")},
+    **{f"{prefix}b/{per}": ("GB/s", 1000.0**power) for power, prefix in enumerate("mgt", -1) for per in ("s", "sec")},
+    **{
+        f"{prefix}flop{per}": ("TFLOP/s", 1000.0**power)
+        for power, prefix in enumerate("gtp", -1)
+        for per in ("s", "/s")
+    },
+}
+
+_NUMBER = r"-?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:[.,]\d+)?|\.\d+)(?:e[+-]?\d{1,2}\b)?"
+_UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
+_AMOUNT = rf"({_NUMBER})\s?(?:({_UNIT})(?![a-z]))?"
+_QUANTITY = re.compile(rf"(?i)(?<![\w.,]){_AMOUNT}(?:\s*(?:/|out of|of)\s*(?:peak\s+)?{_AMOUNT})?")
+_UNIT_IN_LABEL = re.compile(rf"(?i)[(\[\s_]({_UNIT})[)\]]?$")
+
+
+class Quantity(NamedTuple):
+    value: float
+    unit: str | None  # a base unit of UNITS
+    out_of: float | None
+
+
+def first_quantity(text: str, label: str = "") -> Quantity | None:
+    """The first figure in `text`. Its unit may stand after it, after its total, or at the end of `label`."""
+    found = _QUANTITY.search(text)
+    if not found:
+        return None
+    number, unit, total, total_unit = found.groups()
+    in_label = _UNIT_IN_LABEL.search(label)
+    unit = unit or total_unit or (in_label[1] if in_label else None)
+    base, scale = UNITS[unit.lower()] if unit else (None, 1)
+    total_base, total_scale = UNITS[total_unit.lower()] if total_unit else (base, scale)
+    out_of = parse_number(total) * total_scale if total and total_base == base and base != "%" else None
+    return Quantity(parse_number(number) * scale, base, out_of)
+
+
+def parse_number(text: str) -> float:
+    """A comma before exactly three digits groups thousands, unless only a zero precedes it."""
+    grouped = re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?([eE].*)?", text)
+    return float(text.replace(",", "" if grouped else "."))

@@ -1,0 +1,226 @@
+"""PyTorch profiler traces: Kineto's Chrome JSON, from 2021 on."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from profilo_pipeline.profiles.json_stream import JsonArray
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.schemas import Name
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "torch-trace"
+
+_TABLE_OF_CATEGORY = {
+    "kernel": "kernels",
+    **dict.fromkeys(("gpu_memcpy", "gpu_memset", "memcpy", "memset"), "copies"),
+    **dict.fromkeys(("cuda_runtime", "cuda_driver", "runtime"), "host_calls"),
+    **dict.fromkeys(("cpu_op", "user_annotation", "operator"), "operators"),
+}
+_COPY_KINDS = {
+    "HtoD": "host_to_device",
+    "DtoH": "device_to_host",
+    "DtoD": "device_to_device",
+    "PtoP": "device_to_device",
+}
+# A ROCm build reports gfx90a as compute capability 9.0, which an H100 has too.
+_ARCH_OF_CAPABILITY = {(9, 0): "gfx90a", (9, 4): "gfx942", (9, 5): "gfx950"}
+_ELEMENT_BYTES = {"Double": 8, "Long": 8, "Float": 4, "Int": 4, "Half": 2, "BFloat16": 2, "Byte": 1, "Char": 1}
+_ABSENT = msgspec.Raw(b"")
+
+
+class _Args(msgspec.Struct, gc=False):
+    # Any, because the host's events reuse these names for hexadecimal handles and numbers in strings.
+    device: Any = None
+    stream: Any = None
+    correlation: Any = None
+    external_id: Any = msgspec.field(default=None, name="External id")
+    size: Any = msgspec.field(default=None, name="bytes")
+    sequence_number: Any = msgspec.field(default=None, name="Sequence number")
+    dims: msgspec.Raw = msgspec.field(default=_ABSENT, name="Input Dims")
+    strides: msgspec.Raw = msgspec.field(default=_ABSENT, name="Input Strides")
+    types: msgspec.Raw = msgspec.field(default=_ABSENT, name="Input type")
+    collective: Any = msgspec.field(default=None, name="Collective name")
+    elements: Any = msgspec.field(default=None, name="In msg nelems")
+    group_size: Any = msgspec.field(default=None, name="Group size")
+    dtype: Any = None
+
+
+_NO_ARGS = _Args()
+
+
+class _Event(msgspec.Struct, gc=False):
+    ph: str = ""
+    cat: str | None = None
+    name: str | None = None
+    tid: int | str | None = None
+    ts: float | str | None = None
+    dur: float | str | None = None
+    args: _Args = msgspec.field(default_factory=lambda: _NO_ARGS)
+
+
+def recognises(source: Source) -> bool:
+    head = source.head
+    kineto = r'"(schemaVersion|deviceProperties|distributedInfo)"|(?i:"cat":\s*"(cpu_op|kernel|cuda_runtime|operator)")'
+    return '"traceEvents"' in head and re.search(kineto, head) is not None
+
+
+def read(source: Source) -> Profile:
+    events = JsonArray(source, "traceEvents", _Event)
+    pieces = defaultdict(list)
+    for batch in events:
+        for table, rows in _by_table(batch).items():
+            pieces[table].append(_BUILDERS[table](rows))
+    tables = {table: pl.concat(frames) for table, frames in pieces.items()}
+    if "operators" in tables:
+        tables["steps"] = _steps(tables["operators"])
+    distributed = events.around.get("distributedInfo")
+    rank = distributed.get("rank") if isinstance(distributed, dict) else None
+    return Profile.of(
+        source,
+        FORMAT,
+        process=None,
+        rank=rank if isinstance(rank, int) else None,
+        warnings=(),
+        devices=_devices(events.around, _launched_through_hip(tables)),
+        **tables,
+    )
+
+
+def _by_table(events: list[_Event]) -> dict[str, list[_Event]]:
+    by_category = defaultdict(list)
+    for event in events:
+        if event.ph == "X" and event.ts is not None and event.dur is not None:
+            by_category[event.cat or ""].append(event)
+    by_table: dict[str, list[_Event]] = defaultdict(list)
+    for category, rows in by_category.items():
+        if table := _TABLE_OF_CATEGORY.get(category.lower()):
+            by_table[table] += rows
+    if collectives := [event for event in by_table.get("kernels", ()) if event.args.collective]:
+        by_table["collectives"] = collectives
+    return by_table
+
+
+def _frame(events: list[_Event], **columns: pl.Series) -> pl.DataFrame:
+    times = {"start_ns": [event.ts for event in events], "duration_ns": [event.dur for event in events]}
+    microseconds = pl.DataFrame(times, schema=dict.fromkeys(times, pl.Float64), strict=False)
+    # The whole and the fraction apart: an epoch time in nanoseconds does not fit a float.
+    whole = pl.all().floor()
+    nanoseconds = whole.cast(pl.Int64, strict=False) * 1000 + ((pl.all() - whole) * 1000).round().cast(pl.Int64)
+    return microseconds.select(nanoseconds).with_columns(**columns).filter(pl.col("duration_ns") >= 0)
+
+
+def _integers(values: list[Any]) -> pl.Series:
+    return pl.Series([value if type(value) is int else None for value in values], dtype=pl.Int64, strict=False)
+
+
+def _correlations(events: list[_Event]) -> pl.Series:
+    # Older ROCm builds write no correlation, and link a launch to its kernel by the external id.
+    return _integers([event.args.correlation or event.args.external_id for event in events])
+
+
+def _names(values: list[Any]) -> pl.Series:
+    return pl.Series(values, dtype=pl.String, strict=False).cast(Name)
+
+
+def _json(values: list[msgspec.Raw]) -> pl.Series:
+    text = pl.Series(list(map(bytes, values)), dtype=pl.Binary).cast(pl.String)
+    return text.str.replace_all(r"\s", "").replace("", None).cast(Name)
+
+
+def _on_device(events: list[_Event], **columns: pl.Series) -> pl.DataFrame:
+    return _frame(
+        events,
+        device=_integers([event.args.device for event in events]),
+        stream=_integers([event.args.stream for event in events]),
+        correlation_id=_correlations(events),
+        **columns,
+    )
+
+
+def _on_host(events: list[_Event], **columns: pl.Series) -> pl.DataFrame:
+    threads = _names([str(event.tid) for event in events])
+    return _frame(events, thread=threads, name=_names([event.name or "" for event in events]), **columns)
+
+
+def _kernels(events: list[_Event]) -> pl.DataFrame:
+    kernels = _on_device(events, name=_names([event.name or "" for event in events]))
+    return kernels.with_columns(timing=pl.lit("trace", Name))
+
+
+def _copies(events: list[_Event]) -> pl.DataFrame:
+    names = [event.name or "" for event in events]
+    return _on_device(
+        events,
+        kind=_names(["fill" if name.startswith("Memset") else _COPY_KINDS.get(name[7:11]) for name in names]),
+        bytes=_integers([event.args.size for event in events]),
+        pageable=pl.Series(
+            [True if "Pageable" in name else False if "Pinned" in name else None for name in names], dtype=pl.Boolean
+        ),
+    )
+
+
+def _host_calls(events: list[_Event]) -> pl.DataFrame:
+    return _on_host(events, correlation_id=_correlations(events))
+
+
+def _operators(events: list[_Event]) -> pl.DataFrame:
+    return _on_host(
+        events,
+        sequence_number=_integers([event.args.sequence_number for event in events]),
+        input_dims=_json([event.args.dims for event in events]),
+        input_strides=_json([event.args.strides for event in events]),
+        input_types=_json([event.args.types for event in events]),
+    )
+
+
+def _collectives(events: list[_Event]) -> pl.DataFrame:
+    element_bytes = _integers([_ELEMENT_BYTES.get(str(event.args.dtype)) for event in events])
+    return _frame(
+        events,
+        name=_names([str(event.args.collective) for event in events]),
+        bytes=_integers([event.args.elements for event in events]) * element_bytes,
+        group_size=_integers([event.args.group_size for event in events]),
+    )
+
+
+_BUILDERS = {
+    "kernels": _kernels,
+    "copies": _copies,
+    "host_calls": _host_calls,
+    "operators": _operators,
+    "collectives": _collectives,
+}
+
+
+def _steps(operators: pl.DataFrame) -> pl.DataFrame:
+    name = pl.col("name").cast(pl.String)
+    return operators.filter(name.str.starts_with("ProfilerStep#")).select(
+        "start_ns", "duration_ns", step=name.str.strip_prefix("ProfilerStep#").cast(pl.Int64, strict=False)
+    )
+
+
+def _launched_through_hip(tables: dict[str, pl.DataFrame]) -> bool:
+    return "host_calls" in tables and any(name.startswith("hip") for name in tables["host_calls"]["name"].unique())
+
+
+def _devices(fields: dict[str, Any], hip: bool) -> list[dict[str, Any]]:
+    listed = fields.get("deviceProperties")
+    rocm = hip or "hip_runtime_version" in fields
+    return [
+        {
+            "device": device.get("id"),
+            "name": device.get("name") or None,
+            "arch": _ARCH_OF_CAPABILITY.get((device.get("computeMajor", 0), device.get("computeMinor", 0)))
+            if rocm
+            else None,
+            "compute_units": device.get("numSms"),
+            "memory_bytes": device.get("totalGlobalMem"),
+            "wave_size": device.get("warpSize"),
+        }
+        for device in (listed if isinstance(listed, list) else [])
+        if isinstance(device, dict)
+    ]

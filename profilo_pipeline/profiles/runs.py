@@ -1,0 +1,82 @@
+"""Which of the files in a folder belong to one run."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+
+import polars as pl
+
+from profilo_pipeline.profiles.profile import Profile
+
+_COUNTER_PASS = re.compile(r"(pmc|pass)_\d+")
+
+
+def run_folder(file: PurePath) -> PurePath:
+    """The folder of the run that `file` is part of: rocprofv3 puts each counter pass in `pmc_N/host/`."""
+    return next((folder.parent for folder in file.parents[:2] if _COUNTER_PASS.fullmatch(folder.name)), file.parent)
+
+
+@dataclass
+class _Recording:
+    """The files of one profiled process."""
+
+    process: str
+    parts: list[Profile]
+
+    @cached_property
+    def rank(self) -> int | None:
+        return self.parts[0].rank
+
+    @cached_property
+    def kernels(self) -> pl.DataFrame:
+        return pl.concat([part["kernels"].select("name", "timing", "start_ns") for part in self.parts])
+
+    @cached_property
+    def names(self) -> set[str]:
+        return set(self.kernels["name"].unique())
+
+    @cached_property
+    def span(self) -> tuple[int, int] | None:
+        starts = self.kernels.filter(pl.col("timing") == "trace")["start_ns"].drop_nulls().sort()
+        return (starts[0], starts[-1]) if len(starts) else None
+
+    @cached_property
+    def stands_alone(self) -> bool:
+        """Counter passes, device lists and API traces only add to another recording."""
+        own_account = any(part.tables.keys() & {"operators", "texts", "steps", "benchmarks"} for part in self.parts)
+        return own_account or bool((self.kernels["timing"] != "counters").any())
+
+
+def separate_runs(parts: Sequence[Profile]) -> list[list[Profile]]:
+    by_process = defaultdict(list)
+    for part in parts:
+        by_process[part.process or ""].append(part)
+    recordings = [_Recording(process, files) for process, files in by_process.items()]
+    runs: list[list[_Recording]] = []
+    for recording in sorted(recordings, key=lambda recording: (not recording.stands_alone, not recording.names)):
+        fitting = [run for run in runs if _belongs(recording, run)]
+        if fitting:
+            max(fitting, key=lambda run: _shared_start(run[0].process, recording.process)).append(recording)
+        else:
+            runs.append([recording])
+    return [[part for recording in run for part in recording.parts] for run in runs]
+
+
+def _shared_start(one: str, other: str) -> int:
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+
+def _belongs(recording: _Recording, run: list[_Recording]) -> bool:
+    first = run[0]
+    if recording.names and first.names and recording.names.isdisjoint(first.names) and recording.rank is None:
+        return False
+    if not recording.stands_alone:
+        return True
+    if recording.rank is not None and any(other.rank == recording.rank for other in run):
+        return False
+    if recording.span and first.span:
+        return recording.span[0] <= first.span[1] and first.span[0] <= recording.span[1]
+    return recording.rank is not None and first.rank is not None

@@ -1,0 +1,111 @@
+"""One input, from disk, an upload or a paste, as readers want it: unpacked and in UTF-8."""
+
+import codecs
+import gzip
+import hashlib
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.profiles.secrets import mask
+
+HEAD_BYTES = 1 << 16
+CHUNK_BYTES = 8 << 20
+MOST_TEXT_BYTES = 256 << 20
+
+_ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_WINDOWS = "profilo-cp1252"
+# Excel and Notepad save "µs" and "×" in the Windows code page.
+codecs.register_error(
+    _WINDOWS,
+    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[union-attr]
+)
+
+
+@dataclass(eq=False)
+class Source:
+    name: str
+    content: Path | bytes
+    pasted: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_text(cls, text: str | bytes, name: str = "pasted text") -> "Source":
+        return cls(name, text.encode(errors="replace") if isinstance(text, str) else text, pasted=True)
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.name}: {cause}")
+
+    @cached_property
+    def raw_head(self) -> bytes:
+        return next(self.raw_chunks(HEAD_BYTES), b"")[:HEAD_BYTES]
+
+    @cached_property
+    def head(self) -> str:
+        """The start of the text, to recognise a format by. Empty for a binary file."""
+        text = self.raw_head.decode(self._encoding, "replace")
+        return "" if "\0" in text.rstrip("\0") else _plain(text)
+
+    @cached_property
+    def text(self) -> str:
+        """All of the text, without colours, carriage returns or secrets."""
+        whole = bytearray()
+        for chunk in self.chunks():
+            whole += chunk
+            if len(whole) > MOST_TEXT_BYTES:
+                raise self.error(f"is larger than the {MOST_TEXT_BYTES >> 20} MiB that a text report may have")
+        return mask(_plain(whole.decode()))
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same content, whatever its name, encoding, compression and line ends."""
+        hasher = hashlib.sha256()
+        for chunk in self.chunks() if self.head else self.raw_chunks():
+            hasher.update(chunk.replace(b"\r", b"") if self.head else chunk)
+        return hasher.hexdigest()
+
+    def chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+        """The content as UTF-8, for formats too large to hold as text."""
+        decoder = codecs.getincrementaldecoder(self._encoding)(_WINDOWS)
+        for chunk in self.raw_chunks(size):
+            untouched = self._encoding == "utf-8" and chunk.isascii() and not decoder.getstate()[0]
+            yield chunk if untouched else decoder.decode(chunk).encode()
+
+    def raw_chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+        try:
+            with self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content) as file:
+                packed = file.read(2) == b"\x1f\x8b"
+                file.seek(0)
+                yield from self._gunzip(file, size) if packed else iter(lambda: file.read(size), b"")
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise self.error(f"is damaged gzip ({error})") from error
+        except OSError as error:
+            raise self.error(error.strerror or str(error)) from error
+
+    def _gunzip(self, file: io.BufferedIOBase, size: int) -> Iterator[bytes]:
+        unpacked, pending = gzip.GzipFile(fileobj=file), bytearray()
+        try:
+            # read1, because read would lose what it had gathered when the stream breaks off.
+            while piece := unpacked.read1(size):
+                pending += piece
+                if len(pending) >= size:
+                    yield bytes(pending)
+                    pending.clear()
+        except EOFError:
+            self.warnings.append("the gzip stream is cut off")
+        if pending:
+            yield bytes(pending)
+
+    @cached_property
+    def _encoding(self) -> str:
+        return json.detect_encoding(self.raw_head)
+
+
+def _plain(text: str) -> str:
+    return _ANSI.sub("", text).replace("\r\n", "\n").replace("\r", "\n")

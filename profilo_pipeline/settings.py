@@ -1,0 +1,78 @@
+"""The home folder, addresses and limits, from the environment or from `.env` in the working folder."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.storage import read_record, write_record
+
+SERVED_MODEL_NAME = "profiloai"
+DEFAULT_PORTS = {"dagster": 3000, "mlflow": 5000, "model": 8000, "app": 8501}
+
+NO_TELEMETRY = {
+    "DAGSTER_DISABLE_TELEMETRY": "1",
+    "DO_NOT_TRACK": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_UPDATE_CHECK": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "STREAMLIT_BROWSER_GATHER_USAGE_STATS": "false",
+    "VLLM_NO_USAGE_STATS": "1",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    host: str = "127.0.0.1"
+    ports: dict[str, int] = field(default_factory=DEFAULT_PORTS.copy)
+    model_timeout_s: float = 60.0
+    base_model: str | None = None
+
+    @classmethod
+    def load(cls) -> "Settings":
+        values = _dotenv() | dict(os.environ)
+
+        def positive(name: str, default: int, most: int) -> int:
+            text = values.get(name) or str(default)
+            if not (text.isdecimal() and 0 < int(text) <= most):
+                raise InputError(f"{name}: {text!r} is not a whole number from 1 to {most}")
+            return int(text)
+
+        return cls(
+            home=Path(values.get("PROFILO_HOME") or ".profilo").expanduser().resolve(),
+            host=values.get("PROFILO_HOST") or cls.host,
+            ports={name: positive(f"PROFILO_{name.upper()}_PORT", port, 65535) for name, port in DEFAULT_PORTS.items()},
+            model_timeout_s=positive("PROFILO_MODEL_TIMEOUT", int(cls.model_timeout_s), 3600),
+            base_model=values.get("BASE_MODEL") or None,
+        )
+
+    def url(self, service: str) -> str:
+        host = "127.0.0.1" if self.host == "0.0.0.0" else self.host
+        return f"http://{host}:{self.ports[service]}"
+
+    def open_home(self) -> Path:
+        """Create the home folder, or refuse one that a newer release wrote."""
+        marker = self.home / "home.json"
+        try:
+            if marker.exists():
+                read_record(marker, dict)
+            else:
+                write_record(marker, {})
+        except OSError as error:
+            raise InputError(f"{self.home}: cannot be the home folder ({error.strerror})") from error
+        return self.home
+
+
+def prepare_environment() -> None:
+    """Export `.env` and switch telemetry off, for the libraries in this process and for its children."""
+    for name, value in (NO_TELEMETRY | _dotenv()).items():
+        os.environ.setdefault(name, value)
+
+
+def _dotenv() -> dict[str, str]:
+    if not Path(".env").is_file():
+        return {}
+    from dotenv import dotenv_values
+
+    return {name: value for name, value in dotenv_values(".env", encoding="utf-8-sig").items() if value}

@@ -1,0 +1,84 @@
+"""Atomic writes and content keys. A reader sees a whole file or folder, or none."""
+
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from profilo_pipeline.errors import InputError
+
+# Of everything under the home folder. A change of layout or meaning raises it and brings a migration.
+FORMAT_VERSION = 1
+
+Record = TypeVar("Record")
+
+
+def fingerprint(*parts: object) -> str:
+    """A short key that changes whenever one of the JSON-like parts does."""
+    return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:16]
+
+
+def write_file(path: Path, data: bytes) -> None:
+    draft = _draft_beside(path)
+    try:
+        draft.write_bytes(data)
+        _flush(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_record(path: Path, record: object) -> None:
+    fields = {"format_version": FORMAT_VERSION, **msgspec.to_builtins(record)}
+    write_file(path, msgspec.json.format(msgspec.json.encode(fields)) + b"\n")
+
+
+def read_record(path: Path, kind: type[Record]) -> Record:
+    try:
+        fields = msgspec.json.decode(path.read_bytes(), type=dict)
+        version = msgspec.convert(fields.get("format_version"), int)
+        if version > FORMAT_VERSION:
+            raise InputError(f"{path}: has format {version}, and this Profilo reads up to {FORMAT_VERSION}; upgrade it")
+        return msgspec.convert(fields, kind)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path}: is damaged ({error})") from error
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a draft that becomes `path` on success. Folders are named by content, so the first writer wins."""
+    draft = _draft_beside(path)
+    draft.mkdir()
+    try:
+        yield draft
+        for file in draft.rglob("*"):
+            if file.is_file():
+                _flush(file)
+        try:
+            draft.rename(path)
+        except OSError:
+            if not path.is_dir():
+                raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def finished(folder: Path, pattern: str = "*") -> list[Path]:
+    """What `folder` holds, without drafts that are being written or that a killed process left."""
+    return sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))
+
+
+def _draft_beside(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".draft-{uuid.uuid4().hex}")
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
