@@ -1,0 +1,34 @@
+"""The `profilo` command. A module a command, imported only when it runs, so that diagnosing starts fast."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from profilo_pipeline.errors import InputError, ProfiloError
+from profilo_pipeline.settings import prepare_environment
+
+COMMANDS = ("diagnose", "ingest", "query", "run", "up")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="profilo")
+def profilo() -> None:
+    """Find the bottleneck in GPU profiler output, with its cause, its fix and the gain to expect."""
+
+
+def main() -> None:
+    prepare_environment()
+    try:
+        profilo()
+    except ProfiloError as error:
+        click.echo(f"profilo: {error}", err=True)
+        sys.exit(2 if isinstance(error, InputError) else 1)

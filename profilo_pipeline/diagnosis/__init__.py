@@ -1,0 +1,1 @@
+"""From a Profile to a report: evidence, the rules that read it, the catalogue of fixes, and impact."""

@@ -1,0 +1,62 @@
+"""Sets of time intervals. Streams overlap, so time on a GPU is a union and never a sum."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Times = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Sorted and disjoint."""
+
+    starts: Times
+    ends: Times
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame) -> "Intervals":
+        timed = rows.select("start_ns", "duration_ns").drop_nulls()
+        starts = timed["start_ns"].to_numpy()
+        return cls.covering(starts, starts + timed["duration_ns"].to_numpy())
+
+    @classmethod
+    def covering(cls, starts: Times, ends: Times) -> "Intervals":
+        if not len(starts):
+            return cls(starts, ends)
+        order = np.argsort(starts, kind="stable")
+        starts, reach = starts[order], np.maximum.accumulate(ends[order])
+        breaks = starts[1:] > reach[:-1]
+        return cls(starts[np.append(True, breaks)], reach[np.append(breaks, True)])
+
+    def __or__(self, other: "Intervals") -> "Intervals":
+        return Intervals.covering(np.append(self.starts, other.starts), np.append(self.ends, other.ends))
+
+    @property
+    def length(self) -> int:
+        return int(self.lengths.sum())
+
+    @property
+    def lengths(self) -> Times:
+        return self.ends - self.starts
+
+    def gaps(self, since: int) -> "Intervals":
+        """The spaces between the intervals, and the one from `since` to the first."""
+        starts = np.append(min(since, self.starts[0]), self.ends[:-1])
+        return Intervals(starts, self.starts)
+
+    def within(self, other: "Intervals") -> Times:
+        """For each of these intervals, how much of it `other` covers."""
+        return other._covered_before(self.ends) - other._covered_before(self.starts)
+
+    def holds(self, times: Times) -> NDArray[np.bool_]:
+        return self._covered_before(times + 1) > self._covered_before(times)
+
+    def _covered_before(self, times: Times) -> Times:
+        if not len(self.starts):
+            return np.zeros_like(times)
+        at = np.maximum(np.searchsorted(self.starts, times, side="right") - 1, 0)
+        lengths = self.lengths
+        return (np.cumsum(lengths) - lengths)[at] + np.clip(times - self.starts[at], 0, lengths[at])

@@ -1,0 +1,38 @@
+"""What a kernel's name says about it, by the naming schemes of the libraries that generate them."""
+
+import re
+
+import polars as pl
+
+from profilo_pipeline.profiles.profile import Profile
+
+COLLECTIVE = r"(?i)(^|\W|_Z\d+)(nccl|rccl|msccl)|cross_device_reduce|all_?reduce|all_?gather|reduce_scatter"
+RUNTIME = r"^__amd_rocclr_"
+# Vendors trade occupancy for registers on purpose here, and users cannot edit the result.
+TUNED_LIBRARY = r"(?i)Cijk_|attn|fmha|flash|\bck(_tile)?::|_ZN\d+ck|aiter|miopen|igemm|cutlass|cudnn|xmma|nvjet|rocblas"
+# Tensile spells the data types after the layouts: S is FP32, and "MX" marks TF32 arithmetic.
+FP32_MATH = r"Cijk_A\w{3}_B\w{3}_S(B|_B)?_|(?i:sgemm|scudnn|f32f32_f32f32|(igemm|conv)\w*_fp32|cudnn\S*<float)"
+TF32_MATH = r"Cijk_A\w{3}_B\w{3}_S_MX_|(?i:[tx]f32|s1688gemm)"
+
+
+def matches(names: pl.Series, pattern: str) -> pl.Series:
+    """Tests each distinct name once: there are few of them, and they are long."""
+    distinct = names.unique()
+    return names.is_in(distinct.filter(distinct.cast(pl.String).str.contains(pattern)).implode())
+
+
+def kernel_totals(profile: Profile) -> pl.DataFrame:
+    """A row a kernel, the most time first."""
+
+    def total(column: str) -> pl.Expr:
+        return pl.when(pl.col(column).count() > 0).then(pl.col(column).sum())
+
+    resources = pl.col("vgprs", "agprs", "sgprs", "lds_bytes", "scratch_bytes").max()
+    totals = profile["kernels"].group_by("name").agg(total("calls"), total("duration_ns"), resources)
+    return totals.cast({"name": pl.String}).sort("duration_ns", "name", descending=[True, False], nulls_last=True)
+
+
+def short_name(kernel: str, most: int = 80) -> str:
+    name = re.sub(r"^void |at::native::|\(anonymous namespace\)::|( \[clone \.kd\]| \(\.kd\)|\.kd)$", "", kernel)
+    name = name if "<" in name else name.partition("(")[0] or name
+    return name if len(name) <= most else name[: most - 1] + "…"

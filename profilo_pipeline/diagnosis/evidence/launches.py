@@ -1,0 +1,38 @@
+"""Which operator launched each kernel."""
+
+import polars as pl
+
+from profilo_pipeline.profiles.profile import Profile
+
+_THREAD = ["process", "thread"]
+
+
+def launched_kernels(profile: Profile) -> pl.DataFrame:
+    """Each kernel's `name` and `duration_ns`, with the `thread` and the time `at_ns` of its launch where known."""
+    calls = profile["host_calls"].select(*_THREAD, "correlation_id", at_ns="start_ns")
+    calls = calls.drop_nulls().unique(["process", "correlation_id"], keep="first")
+    kernels = profile["kernels"].select("process", "correlation_id", "name", "duration_ns").drop_nulls("duration_ns")
+    return kernels.join(calls, on=["process", "correlation_id"], how="left")
+
+
+def inside(events: pl.DataFrame, operators: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """`events` with the `operator` that was running on their thread at `at_ns`, or null, and its `columns`.
+
+    By time, because the ids that should link them are missing or wrong in many releases of PyTorch.
+    """
+    spans = operators.drop_nulls("start_ns").select(
+        *_THREAD, *columns, since="start_ns", until=pl.col("start_ns") + pl.col("duration_ns")
+    )
+    spans = spans.sort("since", "until", descending=[False, True])
+    outermost = pl.col("until") > pl.col("until").cum_max().shift().over(_THREAD).fill_null(-1)
+    joined = events.sort("at_ns").join_asof(
+        spans.filter(outermost).with_row_index("operator"),
+        left_on="at_ns",
+        right_on="since",
+        by=_THREAD,
+        check_sortedness=False,
+    )
+    running = pl.col("at_ns") <= pl.col("until")
+    return joined.with_columns(pl.when(running).then(pl.col(name)) for name in ("operator", *columns)).drop(
+        "since", "until"
+    )

@@ -1,0 +1,70 @@
+"""The report. Its JSON form is a contract: fields may be added, never renamed or removed."""
+
+from typing import Literal
+
+import msgspec
+
+Confidence = Literal["high", "medium", "low"]
+
+
+class Citation(msgspec.Struct, frozen=True):
+    metric: str
+    value: float
+    unit: str
+    source: str
+    label: str
+    ceiling: float | None = None
+
+
+class Fix(msgspec.Struct, frozen=True):
+    title: str
+    language: str
+    code: str
+    caveat: str
+
+
+class Speedup(msgspec.Struct, frozen=True):
+    low: float
+    likely: float
+    high: float
+    scope: Literal["run", "kernel"]
+    basis: str
+
+
+class Finding(msgspec.Struct, frozen=True):
+    bottleneck: str
+    title: str
+    confidence: Confidence
+    where: str
+    root_cause: str
+    evidence: list[Citation]
+    fix: Fix
+    speedup: Speedup | None
+    next_step: str
+
+
+class KernelTotal(msgspec.Struct, frozen=True):
+    name: str
+    calls: int | None
+    total_ns: int | None
+
+
+class Summary(msgspec.Struct, frozen=True):
+    dispatches: int | None
+    kernel_time_ns: int | None
+    gpu_busy_ns: int | None
+    top_kernels: list[KernelTotal]
+
+
+class Report(msgspec.Struct, frozen=True, kw_only=True):
+    engine: Literal["rules", "model"]
+    engine_note: str = ""
+    model_version: str | None = None
+    formats: list[str]
+    gpu: str | None
+    summary: Summary
+    findings: list[Finding]
+    warnings: list[str]
+
+    def to_json(self) -> str:
+        return msgspec.json.format(msgspec.json.encode(self)).decode()

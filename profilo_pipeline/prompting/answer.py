@@ -1,0 +1,60 @@
+"""The model's answer, and the check that it claims nothing that the prompt does not support."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from profilo_pipeline.diagnosis.catalogue import INSUFFICIENT, bottlenecks
+from profilo_pipeline.errors import ModelError
+
+MOST_ANSWER_TOKENS = 48
+MOST_CITATIONS = 3
+
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+
+
+class Answer(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    bottleneck: str
+    evidence: list[str]  # labels of measurements in the prompt
+    fix: str
+    explanation: str = ""
+
+    def to_json(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+def answer_schema(labels: list[str]) -> dict[str, Any]:
+    """For servers that can hold the output to a JSON schema."""
+    fixes = sorted({fix for entry in bottlenecks().values() for fix in entry.fixes})
+    citations = {"items": {"enum": labels}, "maxItems": MOST_CITATIONS} if labels else {"maxItems": 0}
+    return {
+        "type": "object",
+        "properties": {
+            "bottleneck": {"enum": list(bottlenecks())},
+            "evidence": {"type": "array", **citations},
+            "fix": {"enum": fixes},
+        },
+        "required": ["bottleneck", "evidence", "fix"],
+        "additionalProperties": False,
+    }
+
+
+def grounded_answer(text: str, prompt: str, labels: list[str]) -> Answer:
+    """Parse the reply to `prompt`, which showed the measurements in `labels`. Raises ModelError if it is unsound."""
+    try:
+        answer = msgspec.json.decode(text.strip(), type=Answer)
+    except msgspec.DecodeError as error:
+        raise ModelError(f"its answer is malformed ({error})") from error
+    entry = bottlenecks().get(answer.bottleneck)
+    if entry is None:
+        raise ModelError(f"it named an unknown bottleneck, {answer.bottleneck!r}")
+    if answer.fix not in entry.fixes:
+        raise ModelError(f"it picked {answer.fix!r}, which is no fix for {answer.bottleneck}")
+    if missing := [label for label in answer.evidence if label not in labels]:
+        raise ModelError(f"it cited {missing[0]!r}, which was not measured")
+    if not answer.evidence and answer.bottleneck != INSUFFICIENT:
+        raise ModelError(f"it cited nothing for {answer.bottleneck}")
+    if invented := set(_NUMBER.findall(answer.explanation)) - set(_NUMBER.findall(prompt)):
+        raise ModelError(f"it stated {min(invented)}, a number that the input does not support")
+    return answer

@@ -1,0 +1,1 @@
+"""Model servers, their client, deployment.json and the choice of engine."""

@@ -1,0 +1,28 @@
+"""deployment.json: what is served. It is all that diagnosing reads of the pipeline."""
+
+from pathlib import Path
+
+import msgspec
+
+from profilo_pipeline.settings import Settings
+from profilo_pipeline.storage import read_record, write_record
+
+
+class Deployment(msgspec.Struct, frozen=True, kw_only=True):
+    model_version: str
+    base_model: str
+    adapter: str  # a folder, relative to the home folder
+    merged: str | None  # the same, of the base model with the adapter merged in, for servers that need that
+    prompt_version: int
+    lineage: dict[str, str]  # MLflow run, recipe, dataset hash
+
+    def save(self, settings: Settings) -> None:
+        write_record(_file(settings), self)
+
+    @classmethod
+    def load(cls, settings: Settings) -> "Deployment | None":
+        return read_record(_file(settings), cls) if _file(settings).exists() else None
+
+
+def _file(settings: Settings) -> Path:
+    return settings.home / "deployment.json"
