@@ -8,7 +8,7 @@ A folder appears whole, by a rename, and never changes. Every row carries its `p
 
 import glob
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,7 +16,7 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
-from profilo_pipeline.errors import InputError
+from profilo_pipeline.errors import InputError, ProfiloError
 from profilo_pipeline.profiles.profile import Profile
 from profilo_pipeline.profiles.reading import Refusal, Run
 from profilo_pipeline.profiles.schemas import SCHEMAS
@@ -86,25 +86,16 @@ class Lake:
     def collected_ids(self) -> list[str]:
         return [folder.name for folder in finished(self.root / "collected")]
 
-    def load(self, origin: str, key: str) -> dict[str, Profile]:
-        """The profiles in one folder of the lake, by id."""
-        stored = {
-            file.stem: pl.read_parquet(file).match_to_schema(_STORED[file.stem], missing_columns="insert")
-            for file in (self.root / origin / key).glob("*.parquet")
-        }
-        index = stored.pop("profiles")
-        tables = {
-            table: rows.partition_by("profile_id", as_dict=True, include_key=False) for table, rows in stored.items()
-        }
-        return {
-            id: Profile(
-                formats=tuple(formats),
-                files=tuple(files),
-                tables={table: parts[id,] for table, parts in tables.items() if (id,) in parts},
-                warnings=tuple(warnings),
+    def load(self, profile_ids: Collection[str]) -> dict[str, Profile]:
+        collected = [folder for id in profile_ids if (folder := self.root / "collected" / id).exists()]
+        profiles: dict[str, Profile] = {}
+        for folder in (*collected, *finished(self.root / "synthetic")):
+            profiles |= _read(folder, profile_ids)
+        if missing := set(profile_ids) - profiles.keys():
+            raise ProfiloError(
+                f"profile {min(missing)} is no longer in the lake; materialize the assets upstream again"
             )
-            for id, formats, files, warnings in index.select("profile_id", "formats", "files", "warnings").iter_rows()
-        }
+        return profiles
 
     def query(self, sql: str) -> pl.DataFrame:
         """Run one SELECT. Collected profiles are plain tables; generated ones are in the schema `synthetic`."""
@@ -118,9 +109,33 @@ class Lake:
                 statements = connection.extract_statements(sql)
                 if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                     raise InputError("query: give one SELECT statement; the lake is read-only")
-                return pl.DataFrame(connection.execute(sql).to_arrow_table())
+                return pl.DataFrame(connection.sql(sql).to_arrow_table())
             except duckdb.Error as error:
                 raise InputError(f"query: {' '.join(str(error).partition('LINE 1')[0].split())}") from error
+
+
+def _read(folder: Path, profile_ids: Collection[str]) -> dict[str, Profile]:
+    def rows_of(table: str) -> pl.DataFrame:
+        rows = pl.read_parquet(folder / f"{table}.parquet", glob=False, hive_partitioning=False)
+        rows = rows.filter(pl.col("profile_id").is_in(list(profile_ids)))
+        return rows.match_to_schema(_STORED[table], missing_columns="insert", extra_columns="ignore")
+
+    tables = {
+        table: rows_of(table).partition_by("profile_id", as_dict=True, include_key=False)
+        for table in SCHEMAS
+        if (folder / f"{table}.parquet").exists()
+    }
+    return {
+        id: Profile(
+            formats=tuple(formats),
+            files=tuple(files),
+            tables={table: parts[id,] for table, parts in tables.items() if (id,) in parts},
+            warnings=tuple(warnings),
+        )
+        for id, formats, files, warnings in rows_of("profiles")
+        .select("profile_id", "formats", "files", "warnings")
+        .rows()
+    }
 
 
 def _write(folder: Path, profiles: Mapping[str, Profile]) -> None:
