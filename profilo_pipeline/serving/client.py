@@ -4,14 +4,15 @@ import httpx
 
 from profilo_pipeline.errors import ModelError
 from profilo_pipeline.prompting.answer import MOST_ANSWER_TOKENS, Answer, answer_schema, grounded_answer
-from profilo_pipeline.prompting.prompt import as_messages
+from profilo_pipeline.prompting.prompt import Prompt
 from profilo_pipeline.settings import SERVED_MODEL_NAME
 
 
-def ask(url: str, prompt: str, labels: list[str], timeout_s: float) -> Answer:
+def ask(url: str, prompt: Prompt, timeout_s: float) -> Answer:
+    labels = list(prompt.shown)
     request = {
         "model": SERVED_MODEL_NAME,
-        "messages": as_messages(prompt),
+        "messages": prompt.messages,
         "temperature": 0,
         "max_tokens": MOST_ANSWER_TOKENS,
         "response_format": {
@@ -31,4 +32,4 @@ def ask(url: str, prompt: str, labels: list[str], timeout_s: float) -> Answer:
         raise ModelError(f"the server at {url} answered with status {error.response.status_code}") from error
     except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
         raise ModelError(f"the server at {url} sent no chat completion") from error
-    return grounded_answer(str(text), prompt, labels)
+    return grounded_answer(str(text), prompt.text, labels)

@@ -19,6 +19,10 @@ class Deployment(msgspec.Struct, frozen=True, kw_only=True):
     def save(self, settings: Settings) -> None:
         write_record(_file(settings), self)
 
+    @staticmethod
+    def clear(settings: Settings) -> None:
+        _file(settings).unlink(missing_ok=True)
+
     @classmethod
     def load(cls, settings: Settings) -> "Deployment | None":
         return read_record(_file(settings), cls) if _file(settings).exists() else None

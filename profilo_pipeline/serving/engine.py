@@ -79,7 +79,7 @@ def _ask_model(evidence: Evidence, by_rules: Report) -> Report:
     from profilo_pipeline.serving.client import ask
 
     prompt = build_prompt(evidence)
-    answer = ask(settings.url("model"), prompt.text, list(prompt.shown), settings.model_timeout_s)
+    answer = ask(settings.url("model"), prompt, settings.model_timeout_s)
     leading = by_rules.findings[0]
     agrees = answer.bottleneck == leading.bottleneck
     notes = ["The rules agree." if agrees else f"The rules say {leading.bottleneck} instead."]

@@ -1,0 +1,5 @@
+"""Thin assets and checks: each calls the library, stores the result and reports metadata.
+
+An asset's value is a content key or a few plain values, never a path or an object of ours, so stored
+values outlive a move of the home folder and a change of the code.
+"""

@@ -1,0 +1,64 @@
+"""Profiles into the lake, and what users said of them."""
+
+from collections import Counter
+from typing import Any
+
+import dagster as dg
+import polars as pl
+from msgspec.structs import asdict
+
+from profilo_pipeline.assets import metadata
+from profilo_pipeline.examples.feedback import stated_causes
+from profilo_pipeline.profiles.reading import find_runs, sources_at
+from profilo_pipeline.resources import ComputeResource, LakeResource
+from profilo_pipeline.storage import fingerprint
+from profilo_pipeline.synthetic.generator import generate
+
+GROUP = "profiles"
+
+
+@dg.asset(group_name=GROUP, kinds={"parquet"})
+def collected_profiles(context: dg.AssetExecutionContext, lake: LakeResource) -> dg.Output[list[str]]:
+    """Real profiles: those ingested before, those in the inbox and those under `profile_paths`."""
+    result = lake.profiles.ingest(find_runs(sources_at(lake.paths_to_ingest())), context.log.info)
+    stored = lake.profiles.collected_ids()
+    formats = lake.profiles.query(
+        "SELECT format, count(*) AS profiles FROM profiles, unnest(formats) AS f(format) GROUP BY ALL ORDER BY ALL"
+    )
+    return dg.Output(
+        stored,
+        metadata={
+            "dagster/row_count": len(stored),
+            "added": len(result.added),
+            "already_stored": len(result.already_stored),
+            "by_format": metadata.table(formats),
+            "refused": metadata.table(pl.DataFrame([vars(refusal) for refusal in result.refused])),
+        },
+    )
+
+
+@dg.asset(group_name=GROUP, kinds={"parquet"})
+def synthetic_profiles(lake: LakeResource, compute: ComputeResource) -> dg.Output[dict[str, Any]]:
+    """Simulated runs, each labelled by the fault that was put into it."""
+    recipe = compute.load_recipe()
+    samples = {sample.id: sample for sample in generate(asdict(recipe.examples_per_label), recipe.seed)}
+    lake.profiles.replace_synthetic(fingerprint(list(samples)), {id: sample.read() for id, sample in samples.items()})
+    labels = {id: (sample.family, sample.split, sample.label) for id, sample in samples.items()}
+    return dg.Output(
+        labels,
+        metadata={
+            "dagster/row_count": len(samples),
+            "seed": recipe.seed,
+            "label_balance": dict(Counter(sample.label for sample in samples.values())),
+            "by_file": dict(Counter(next(iter(sample.files)) for sample in samples.values())),
+        },
+    )
+
+
+@dg.asset(group_name=GROUP)
+def feedback(lake: LakeResource) -> dg.Output[dict[str, str]]:
+    """The true causes that users stated, by profile."""
+    causes = stated_causes(lake.settings)
+    return dg.Output(
+        causes, metadata={"dagster/row_count": len(causes), "label_balance": dict(Counter(causes.values()))}
+    )

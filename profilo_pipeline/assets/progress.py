@@ -1,0 +1,34 @@
+"""A run's events as a few lines for a terminal. The full log stays in the Dagster UI."""
+
+import logging
+import sys
+import time
+
+import dagster as dg
+
+from profilo_pipeline.diagnosis.terminal import printable
+
+
+class _Progress(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._started = time.monotonic()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        details = getattr(record, "dagster_meta", {})
+        event = getattr(record, "dagster_event", None)
+        if event is None and record.levelno >= logging.INFO:
+            line = f"  {details.get('orig_message', record.getMessage())}"
+        elif event is not None and event.is_step_start:
+            line = event.step_key
+        else:
+            return
+        minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
+        print(f"[{minutes:2}:{seconds:02}] {printable(line)}", file=sys.stderr, flush=True)
+
+
+@dg.logger
+def terminal_progress(_: dg.InitLoggerContext) -> logging.Logger:
+    logger = logging.Logger("profilo")
+    logger.addHandler(_Progress())
+    return logger

@@ -1,0 +1,39 @@
+"""`profilo run`."""
+
+import click
+
+from profilo_pipeline.errors import ProfiloError
+from profilo_pipeline.settings import SERVED_MODEL_NAME, Settings
+from profilo_pipeline.training.recipe import DEFAULT_RECIPE
+
+
+@click.command()
+@click.option("--recipe", default=DEFAULT_RECIPE, show_default=True, help="A bundled recipe's name, or a YAML file.")
+@click.option("--profiles", multiple=True, type=click.Path(exists=True), help="A tree of profiles to ingest first.")
+@click.option("--cases", multiple=True, metavar="FILE...", help="JSONL files of labelled cases to score as well.")
+@click.argument("more_cases", nargs=-1, metavar="")
+def run(recipe: str, profiles: tuple[str, ...], cases: tuple[str, ...], more_cases: tuple[str, ...]) -> None:
+    """Train, benchmark and deploy the model, and print the benchmark table."""
+    if more_cases and not cases:
+        raise click.UsageError(f"unexpected argument {more_cases[0]}")
+    # Here, so that `profilo --help` does not wait for Dagster.
+    from profilo_pipeline.assets.pipeline import run_pipeline
+    from profilo_pipeline.evaluation.scores import table
+    from profilo_pipeline.resources import ComputeResource, LakeResource
+    from profilo_pipeline.serving.processes import stop_on_signals
+
+    lake = LakeResource(profile_paths=list(profiles), case_files=[*cases, *more_cases])
+    compute = ComputeResource(recipe=recipe)
+    # A typing mistake should be refused now, and not after the training.
+    compute.load_recipe()
+    lake.cases()
+    stop_on_signals()
+    outcome = run_pipeline(Settings.load(), {"lake": lake, "compute": compute})
+    if outcome.scores:
+        click.echo(table(outcome.scores))
+        click.echo("\nSynthetic scores show that training worked. They say nothing about accuracy on real profiles.")
+    if outcome.deployed_version is None:
+        raise ProfiloError("; ".join(outcome.failures) or "the run was interrupted")
+    click.echo(
+        f"Version {outcome.deployed_version} is the champion, deployed as {SERVED_MODEL_NAME}. `profilo up` serves it."
+    )

@@ -1,0 +1,1 @@
+"""Recipes, and LoRA training with TRL: SFT, then DPO."""

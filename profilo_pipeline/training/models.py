@@ -1,0 +1,62 @@
+"""Loading models for this machine's device."""
+
+import ctypes
+import platform
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import PeftModel
+from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers.utils import logging
+
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.training.adapters import record_of
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def on_gpu() -> bool:
+    """True for ROCm builds too."""
+    return torch.cuda.is_available()
+
+
+def uses_bf16() -> bool:
+    # Most CPUs emulate BF16, at a fifteenth of FP32's speed.
+    return on_gpu() and torch.cuda.is_bf16_supported()
+
+
+def load_tokenizer(base_model: str) -> Any:
+    tokenizer = _from_hub(AutoTokenizer.from_pretrained, base_model)
+    if not tokenizer.chat_template:
+        raise InputError(f"{base_model}: has no chat template; the base model must be an instruct model")
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+    return tokenizer
+
+
+def load_base(base_model: str) -> Any:
+    _keep_freed_memory()
+    dtype = torch.bfloat16 if uses_bf16() else torch.float32
+    return _from_hub(AutoModelForCausalLM.from_pretrained, base_model, dtype=dtype).to("cuda" if on_gpu() else "cpu")
+
+
+def load_adapted(adapter: Path, *, trainable: bool = False) -> Any:
+    return PeftModel.from_pretrained(load_base(record_of(adapter).base_model), adapter, is_trainable=trainable)
+
+
+def _from_hub(load: Callable[..., Any], name: str, **options: Any) -> Any:
+    logging.disable_progress_bar()
+    try:
+        return load(name, **options)
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{name}: the base model cannot be loaded ({cause})") from error
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large blocks back to the kernel, and faulting them in again slows every step on a CPU."""
+    if platform.libc_ver()[0] == "glibc" and not on_gpu():
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
