@@ -1,7 +1,10 @@
+import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from command import profilo
 from hypothesis import settings as hypothesis_settings
 
 from profilo_pipeline.settings import NO_TELEMETRY, Settings
@@ -11,6 +14,7 @@ hypothesis_settings.register_profile("seeded", derandomize=True, database=None, 
 hypothesis_settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
+SAMPLES = Path(__file__).parent / "samples"
 
 
 @pytest.fixture(autouse=True)
@@ -28,3 +32,24 @@ def corpus():
     if not (SHARED / "corpus").is_dir():
         pytest.skip("needs the corpus of real profiles beside the checkout")
     return SHARED / "corpus"
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A home folder after one `profilo run` with a tiny model, two profiles with a stated cause and two cases."""
+    import tiny_model
+
+    folder = tmp_path_factory.mktemp("trained")
+    recipe = tiny_model.build(folder / "model")
+    environment = {name: value for name, value in os.environ.items() if name != "BASE_MODEL"}
+    options = {"env": environment | {"PROFILO_HOME": str(folder / "home")}, "cwd": folder}
+    paste = SAMPLES / "pasted-metrics" / "loader.txt"
+    profilo("ingest", SAMPLES / "torch-trace" / "misaligned.json", "--cause", "gemm_misalignment", **options)
+    profilo("ingest", paste, "--cause", "dataloader_stall", **options)
+    (folder / "junk.bin").write_bytes(b"\0\1\2" * 9)
+    cases = [{"path": str(paste), "label": "dataloader_stall"}, {"path": "junk.bin", "label": "healthy"}]
+    (folder / "mine.jsonl").write_text("\n".join(map(json.dumps, cases)))
+    arguments = ["run", "--recipe", recipe, "--profiles", folder / "junk.bin", "--cases", folder / "mine.jsonl"]
+    output = profilo(*arguments, **options)
+    assert output.returncode == 0, output.stderr
+    return SimpleNamespace(settings=Settings(folder / "home"), recipe=recipe, arguments=arguments, output=output)

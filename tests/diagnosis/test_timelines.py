@@ -1,0 +1,132 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from traces import Trace
+
+from profilo_pipeline import diagnose
+from profilo_pipeline.diagnosis.evidence.intervals import Intervals
+
+LOADER = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
+RCCL = "ncclDevKernel_Generic(ncclDevKernelArgsStorage<4096ul>)"
+
+
+def findings(trace):
+    return diagnose(trace.save(), engine="rules").findings
+
+
+def named(trace):
+    return [finding.bottleneck for finding in findings(trace)]
+
+
+spans = st.lists(st.tuples(st.integers(0, 60), st.integers(0, 12)), max_size=8)
+
+
+@given(spans, spans)
+def test_interval_arithmetic_matches_counting_ticks(some, others):
+    def intervals(pairs):
+        starts, lengths = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+        return Intervals.covering(starts, starts + lengths)
+
+    def ticks(pairs):
+        return {tick for start, length in pairs for tick in range(start, start + length)}
+
+    assert (intervals(some) | intervals(others)).length == len(ticks(some) | ticks(others))
+    assert intervals(some).within(intervals(others)).sum() == len(ticks(some) & ticks(others))
+
+
+def steps(between, count=4):
+    """Steps of 10 ms: 6 ms of whatever `between` adds, then 4 ms of kernels."""
+    trace = Trace()
+    for step in range(count):
+        start = step * 10_000
+        trace.event("user_annotation", f"ProfilerStep#{step}", start, 10_000)
+        between(trace, start)
+        trace.kernels("work", 10, 400, start=start + 6000)
+    return trace
+
+
+def test_a_gpu_that_idles_while_the_loader_works():
+    (finding,) = findings(steps(lambda trace, start: trace.event("user_annotation", LOADER, start, 6000)))
+    assert (finding.bottleneck, finding.evidence[0].value) == ("dataloader_stall", 60)
+    assert finding.speedup.high == 2.5
+
+
+def test_a_loader_that_works_beside_a_busy_gpu_is_no_stall():
+    assert "dataloader_stall" not in named(
+        Trace().kernels("work", 20, 1000).event("user_annotation", LOADER, 0, 15_000)
+    )
+
+
+def test_long_idle_time_with_no_recorded_cause_is_not_guessed_at():
+    (finding,) = findings(steps(lambda trace, start: None))
+    assert (finding.bottleneck, finding.speedup) == ("insufficient_evidence", None)
+    assert "idles 60%" in finding.root_cause
+
+
+def test_exposed_copies():
+    copy = "Memcpy HtoD (Host -> Device)"
+    (finding,) = findings(steps(lambda trace, start: trace.event("gpu_memcpy", copy, start, 6000, device=0)))
+    assert (finding.bottleneck, finding.evidence[0].value) == ("host_device_transfer", 60)
+
+
+def test_only_the_communication_that_compute_does_not_hide_counts():
+    assert named(steps(lambda trace, start: trace.kernel(RCCL, start, 6000, stream=1))) == ["collective_overhead"]
+    assert "collective_overhead" not in named(Trace().kernels("work", 20, 1000).kernel(RCCL, 0, 19_000, stream=1))
+
+
+def test_short_kernels_with_gaps_between_them():
+    (finding,) = findings(Trace().kernels("tiny", 201, 5, gap=15))
+    assert finding.bottleneck == "launch_overhead"
+    assert finding.speedup.high == pytest.approx(4, abs=0.02)
+
+
+def test_gaps_after_blocking_calls_are_not_launch_overhead():
+    trace = Trace().kernels("work", 50, 100, gap=100)
+    for at in range(50):
+        trace.event("cuda_runtime", "hipStreamSynchronize", at * 200 + 10, 95)
+    assert "launch_overhead" not in named(trace)
+
+
+def test_a_long_synchronize_on_a_busy_gpu_is_healthy():
+    trace = Trace().gemms(8192, 8192, 8192, 1700).event("cuda_runtime", "hipDeviceSynchronize", 20, 17_000)
+    (finding,) = findings(trace)
+    # 2 * 8192^3 FLOP in 1.7 ms is 647 TFLOP/s, of an achievable 708.
+    assert (finding.bottleneck, round(finding.evidence[0].value)) == ("healthy", 91)
+
+
+def test_fp32_gemms():
+    assert named(Trace().gemms(4096, 4096, 4096, 1500, dtype="float")) == ["fp32_no_matrix_cores"]
+
+
+def test_tf32_is_not_taken_for_fp32():
+    trace = Trace().gemms(4096, 4096, 4096, 500, dtype="float", kernel="Cijk_Ailk_Bljk_S_MX_B_MT256x128")
+    assert "fp32_no_matrix_cores" not in named(trace)
+
+
+def test_a_slow_misaligned_gemm_gets_its_padded_size():
+    (finding,) = findings(Trace().gemms(4096, 5003, 4096, 700))
+    assert finding.bottleneck == "gemm_misalignment"
+    assert "N from 5003 to 5056" in finding.fix.title
+
+
+@pytest.mark.parametrize(("m", "n", "dur"), [(4096, 5003, 260), (5003, 4096, 700)], ids=["fast", "rows aligned"])
+def test_an_odd_size_alone_is_no_misalignment(m, n, dur):
+    assert "gemm_misalignment" not in named(Trace().gemms(m, n, 4096, dur))
+
+
+@pytest.mark.parametrize(("operator", "found"), [("aten::linear", True), ("aten::mul", False)])
+def test_forward_operators_inside_backward_are_recomputation(operator, found):
+    trace = (
+        Trace().kernels("work", 12, 250, start=1000).event("cpu_op", "autograd::engine::evaluate_function: X", 0, 50)
+    )
+    trace.event("cpu_op", operator, 10, 10, **{"Sequence number": 7}).kernel("again", 0, 1000, launched=12)
+    assert ("checkpoint_recompute" in named(trace)) == found
+
+
+def test_findings_are_ranked_by_the_time_they_can_win():
+    def both(trace, start):
+        trace.event("gpu_memcpy", "Memcpy HtoD (Host -> Device)", start, 2000, device=0)
+        trace.event("user_annotation", LOADER, start + 2000, 4000)
+
+    assert named(steps(both)) == ["dataloader_stall", "host_device_transfer"]

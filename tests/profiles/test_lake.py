@@ -1,0 +1,90 @@
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from command import profilo
+from traces import Trace
+
+from profilo_pipeline import InputError
+from profilo_pipeline.profiles.lake import Lake
+from profilo_pipeline.profiles.reading import find_runs, read_run, sources_at
+from profilo_pipeline.settings import Settings
+from profilo_pipeline.storage import new_folder
+
+
+def ingest(lake, *paths):
+    return lake.ingest(find_runs(sources_at(paths)), print)
+
+
+def test_the_same_content_is_stored_once_under_any_name_or_compression(settings):
+    lake, trace = Lake(settings), Trace().kernels("k", 3, 10).save("a/one.json")
+    Path("other.gz").write_bytes(gzip.compress(trace.read_bytes()))
+    first, second = ingest(lake, "a"), ingest(lake, "other.gz")
+    assert (second.added, second.already_stored) == ([], first.added)
+    assert lake.query("SELECT count(*), sum(duration_ns) FROM kernels").rows() == [(3, 30_000)]
+
+
+def test_a_profile_comes_back_as_it_went_in(settings):
+    lake, trace = Lake(settings), Trace().gemms(8, 8, 8, 5).save()
+    (profile_id,) = ingest(lake, trace).added
+    stored, original = lake.load([profile_id])[profile_id], read_run(sources_at([trace])).profile
+    assert stored.tables.keys() == original.tables.keys()
+    assert all(stored[table].equals(original[table]) for table in original.tables)
+
+
+def test_ranks_form_one_run_and_other_traces_their_own(settings):
+    for rank in (0, 1):
+        Trace(distributedInfo={"rank": rank}).kernels("k", 5, 10).save(f"runs/rank{rank}.json")
+    Trace().kernels("k", 7, 10, start=10**9).save("runs/later.json")
+    lake = Lake(settings)
+    ingest(lake, "runs")
+    assert lake.query("SELECT count(*) AS n FROM kernels GROUP BY profile_id ORDER BY n").rows() == [(7,), (10,)]
+
+
+def test_unreadable_files_are_listed_and_stop_nothing():
+    Trace().kernels("k", 3, 10).save("in/good.json")
+    Path("in/empty.csv").touch()
+    Path("in/broken.gz").write_bytes(b"\x1f\x8bnot gzip at all")
+    Path("in/gone.json").symlink_to("nowhere")
+    done = profilo("ingest", "in")
+    assert (done.returncode, done.stdout) == (0, "1 stored, 0 already stored, 3 refused\n")
+    for refusal in ("empty.csv: is empty", "broken.gz: is damaged gzip", "gone.json: No such file"):
+        assert refusal in done.stderr
+    assert json.loads(profilo("query", "SELECT name FROM kernels LIMIT 1", "--json").stdout) == [{"name": "k"}]
+
+
+def test_an_awkward_home_path_stays_text(tmp_path):
+    lake = Lake(Settings(tmp_path / "it's [a] home=*"))
+    (profile_id,) = ingest(lake, Trace().kernels("k", 2, 1).save()).added
+    assert lake.query("FROM kernels").shape == (2, len(lake.load([profile_id])[profile_id]["kernels"].columns) + 1)
+
+
+@pytest.mark.parametrize(
+    "sql", ["COPY (SELECT 1) TO 'out.csv'", "SELECT 1; SELECT 2", "SELECT nothing FROM kernels", ""]
+)
+def test_only_a_valid_select_is_run(settings, sql):
+    with pytest.raises(InputError, match="query: "):
+        Lake(settings).query(sql)
+    assert not Path("out.csv").exists()
+
+
+def test_an_empty_lake_has_every_table(settings):
+    assert Lake(settings).query("SELECT count(*) FROM counters, synthetic.kernels").item() == 0
+
+
+def test_a_failed_write_leaves_nothing(tmp_path):
+    def write():
+        with new_folder(tmp_path / "store" / "key") as draft:
+            (draft / "half").write_text("x")
+            raise OSError("disk full")
+
+    with pytest.raises(OSError, match="disk full"):
+        write()
+    assert list((tmp_path / "store").iterdir()) == []
+
+
+def test_a_home_from_a_newer_release_is_refused(settings):
+    (settings.open_home() / "home.json").write_text('{"format_version": 99}')
+    with pytest.raises(InputError, match="has format 99"):
+        Lake(settings)

@@ -1,0 +1,63 @@
+from pathlib import Path
+
+import pytest
+
+from profilo_pipeline import InputError, diagnose
+from profilo_pipeline.profiles.quantities import first_quantity
+from profilo_pipeline.profiles.reading import read_run
+from profilo_pipeline.profiles.source import Source
+
+
+def read(text):
+    return read_run([Source.from_text(text)]).profile
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "quantity"),
+    [
+        ("1,250 ms", "", (1.25e9, "ns", None)),
+        ("31,4 %", "", (31.4, "%", None)),
+        ("0,125 s", "", (1.25e8, "ns", None)),
+        ("18.5/64", "", (18.5, None, 64)),
+        ("48/64 KB", "", (49152, "B", 65536)),
+        ("900 GB/s of 5.3 TB/s", "", (900, "GB/s", 5300)),
+        ("12", "Step time (ms)", (1.2e7, "ns", None)),
+        ("fp32 for 40%", "", (40, "%", None)),
+        ("unknown", "", None),
+    ],
+)
+def test_quantities_come_in_base_units(text, label, quantity):
+    assert first_quantity(text, label) == quantity
+
+
+def test_bullets_bold_and_several_pairs_on_a_line():
+    metrics = read("- **Occupancy:** 25% | VGPRs = 1,024, L2 hit rate: 40 %")["metrics"]
+    assert metrics.select("label", "value").rows() == [("Occupancy", 25), ("VGPRs", 1024), ("L2 hit rate", 40)]
+
+
+def test_figures_belong_to_the_kernel_named_above_them():
+    metrics = read("Kernel: first\nVGPRs: 40\nKernel: second\nVGPRs: 200")["metrics"].drop_nulls("value")
+    assert metrics.select("kernel", "value").rows() == [("first", 40), ("second", 200)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_encodings_colours_and_line_ends_change_nothing(encoding):
+    metrics = read("\x1b[1mMean kernel time:\x1b[0m 4 µs\r\nGPU busy: 20%\r\n".encode(encoding))["metrics"]
+    assert metrics.select("label", "value").rows() == [("Mean kernel time", 4000), ("GPU busy", 20)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["HF_TOKEN=hf_{}", "export MY_API_KEY='{}'", "Authorization: Bearer {}", "https://me:{}@host/x", "token: {}"],
+)
+def test_secrets_reach_no_table(line):
+    secret = "q7Zx" * 8
+    profile = read(f"Time per token: 12.5 ms\n{line.format(secret)}")
+    assert not any(secret in str(table.rows()) for table in profile.tables.values())
+    assert profile["metrics"]["value"][0] == 12.5e6
+
+
+def test_a_configuration_file_is_no_profile():
+    Path("config.yaml").write_text("batch_size: 32\nlearning_rate: 0.1\nepochs: 3\n")
+    with pytest.raises(InputError, match=r"config\.yaml: is not in a profile format"):
+        diagnose("config.yaml")

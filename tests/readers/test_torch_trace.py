@@ -1,0 +1,113 @@
+import gzip
+import json
+import math
+from pathlib import Path
+
+import pytest
+from traces import Trace
+
+from profilo_pipeline import InputError, diagnose
+from profilo_pipeline.profiles.reading import read_run, sources_at
+from profilo_pipeline.profiles.source import Source
+
+
+def read(data):
+    return read_run([Source("trace", data.encode() if isinstance(data, str) else data)]).profile
+
+
+def test_microseconds_become_exact_nanoseconds_even_at_epoch_times():
+    profile = read(Trace().kernel("a", 1682725898237042, 2.5).kernel("b", 2241346127176.383, 0.001).text())
+    assert profile["kernels"].select("start_ns", "duration_ns").rows() == [
+        (1682725898237042000, 2500),
+        (2241346127176383, 1),
+    ]
+
+
+def test_busy_time_is_a_union_and_annotations_are_no_work():
+    trace = Trace().kernel("a", 0, 100).kernel("b", 50, 100, stream=1)
+    trace.event("gpu_memset", "Memset (Device)", 200, 10).event("gpu_user_annotation", "step", 0, 5000)
+    summary = diagnose(trace.save(), engine="rules").summary
+    assert (summary.dispatches, summary.kernel_time_ns, summary.gpu_busy_ns) == (2, 200_000, 160_000)
+
+
+def test_the_categories_of_2021_are_read():
+    trace = (
+        Trace()
+        .event("Kernel", "k", 0, 5, tid="stream 7")
+        .event("Memcpy", "Memcpy DtoH (Device -> Pageable)", 5, 1, bytes=8)
+    )
+    profile = read(trace.event("Operator", "ProfilerStep#5", 0, 9, tid="25738").text())
+    assert profile["kernels"]["name"].to_list() == ["k"]
+    assert profile["copies"].select("kind", "bytes", "pageable").rows() == [("device_to_host", 8, True)]
+    assert profile["steps"].select("step", "duration_ns").rows() == [(5, 9000)]
+
+
+def test_the_external_id_links_a_launch_where_there_is_no_correlation():
+    link = {"External id": 81}
+    profile = read(
+        Trace().event("cuda_runtime", "hipLaunchKernel", 0, 1, **link).event("kernel", "k", 2, 5, **link).text()
+    )
+    assert profile["kernels"]["correlation_id"].to_list() == profile["host_calls"]["correlation_id"].to_list() == [81]
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: gzip.compress(text.encode()),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: json.dumps(json.loads(text), indent=2).replace("\n", "\r\n").encode(),
+        lambda text: json.dumps(dict(reversed(json.loads(text).items()))).encode(),
+        lambda text: f"Why is this slow?\n```json\n{text}\n```\nThanks".encode(),
+    ],
+)
+def test_however_it_was_saved_it_reads_the_same(save):
+    text = Trace().gemms(64, 64, 64, 5).text()
+    clean, saved = read(text), read(save(text))
+    assert saved.warnings == ()
+    assert clean.tables.keys() == saved.tables.keys()
+    assert all(clean[table].equals(saved[table]) for table in clean.tables)
+
+
+def test_events_are_whole_across_chunks_whatever_their_names_hold():
+    name = 'k}, {"ph": "X"' + "é" * 2000
+    profile = read(Trace().kernels(name, 1500, 1).text())
+    assert profile["kernels"]["name"].to_list() == [name] * 1500
+
+
+@pytest.mark.parametrize("pack", [bytes, lambda data: gzip.compress(data)[:-8]])
+def test_a_cut_off_trace_gives_what_it_holds_and_says_so(pack):
+    text = Trace().kernels("k", 20, 10).text()
+    profile = read(pack(text[:-30].encode()))
+    assert len(profile["kernels"]) == 19
+    assert any("cut off" in warning for warning in profile.warnings)
+
+
+def test_damage_in_the_middle_is_refused_by_name():
+    Path("bad.json").write_text(Trace().kernels("k", 20, 10).text().replace('"ts": 50,', '"ts": ?,'))
+    with pytest.raises(InputError, match=r"bad\.json: is not valid JSON"):
+        diagnose("bad.json")
+
+
+@pytest.mark.parametrize(
+    ("device", "gpu"),
+    [
+        ({"name": "AMD Instinct MI300X VF", "numSms": 304}, "MI300X"),
+        ({"name": "", "numSms": 304, "computeMajor": 9, "computeMinor": 4, "totalGlobalMem": 256 * 2**30}, "MI325X"),
+        ({"name": "AMD Instinct MI300X", "numSms": 38}, None),
+        ({"name": "NVIDIA L40", "numSms": 142}, None),
+        (None, None),
+    ],
+)
+def test_the_gpu_is_recognised_and_never_assumed(device, gpu):
+    assert diagnose(Trace(device, hip_runtime_version=6).kernels("k", 1, 1).save(), engine="rules").gpu == gpu
+
+
+def test_real_traces_match_their_reference_totals(corpus):
+    cases = [json.loads(line) for line in (corpus / "manifest-framework.jsonl").read_text().splitlines()]
+    cases = [case for case in cases if case["format"] == "torch-trace" and "kernel_time_ns" in case["facts"]]
+    assert cases
+    for case in cases:
+        kernels = read_run(sources_at([corpus / case["path"]])).profile["kernels"]
+        assert len(kernels) == case["facts"]["dispatches"], case["path"]
+        assert math.isclose(kernels["duration_ns"].sum(), case["facts"]["kernel_time_ns"], rel_tol=1e-4), case["path"]
