@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import polars as pl
@@ -12,6 +12,9 @@ import polars as pl
 from profilo_pipeline.profiles.source import Source
 
 MOST_LINES_ABOVE_HEADER = 200
+MOST_HEADER_BYTES = 1 << 20
+
+_SEPARATORS = ",;\t"
 
 
 def column_key(title: str) -> str:
@@ -21,52 +24,80 @@ def column_key(title: str) -> str:
 @dataclass(frozen=True)
 class Header:
     titles: tuple[str, ...]  # as written
-    columns: tuple[str, ...]  # as column_key spells them
+    columns: tuple[str, ...]  # as column_key spells them; a repeated one is followed by `#` and its position
     separator: str
     line: str
 
 
 def find_header(source: Source, *required: str) -> Header | None:
     """The first line that has all the `required` column keys, under any titles and log lines."""
-    return next((header for header in _candidates(source.head) if set(required) <= set(header.columns)), None)
+    header = next((header for header in _candidates(source.head) if set(required) <= set(header.columns)), None)
+    if header and source.head.endswith(header.line):
+        # With thousands of counters, the header alone is longer than the head.
+        start = next(source.chunks(MOST_HEADER_BYTES)).decode()
+        return _header(header.line + re.split(r"[\r\n]", start.partition(header.line)[2], maxsplit=1)[0])
+    return header
 
 
 @lru_cache(maxsize=2)
 def _candidates(head: str) -> list[Header]:
-    headers = []
-    for line in head.split("\n", MOST_LINES_ABOVE_HEADER)[:MOST_LINES_ABOVE_HEADER]:
-        separator = max(",;\t", key=line.count)
-        if separator in line:
-            titles = tuple(title.strip() for title in next(csv.reader([line], delimiter=separator)))
-            headers.append(Header(titles, tuple(map(column_key, titles)), separator, line))
-    return headers
+    lines = head.split("\n", MOST_LINES_ABOVE_HEADER)[:MOST_LINES_ABOVE_HEADER]
+    return [_header(line) for line in lines if any(separator in line for separator in _SEPARATORS)]
+
+
+def _header(line: str) -> Header:
+    separator = max(_SEPARATORS, key=line.count)
+    try:
+        titles = tuple(title.strip() for title in next(csv.reader([line], delimiter=separator)))
+    except csv.Error:
+        titles = ()
+    columns: dict[str, None] = {}
+    for at, key in enumerate(map(column_key, titles)):
+        columns[f"{key}#{at}" if key in columns else key] = None
+    return Header(titles, tuple(columns), separator, line)
 
 
 def read_table(source: Source, header: Header, types: Mapping[str, Any]) -> pl.DataFrame:
     """The columns named in `types`, converted. One that the file lacks is null."""
-    present = [column for column in types if column in header.columns]
-    pieces = [_convert(source, cells, header, types) for cells in _cells(source, header, present)]
-    table = pl.concat(pieces) if pieces else pl.DataFrame(schema={column: types[column] for column in present})
-    return table.with_columns(pl.lit(None, types[column]).alias(column) for column in types if column not in present)
+    table = pl.concat(read_pieces(source, header, types))
+    absent = types.keys() - set(header.columns)
+    return table.with_columns(pl.lit(None, types[column]).alias(column) for column in types if column in absent)
 
 
-def _cells(source: Source, header: Header, wanted: list[str]) -> Iterator[pl.DataFrame]:
-    names = [f"{key}#{at}" if key in header.columns[:at] else key for at, key in enumerate(header.columns)]
+def read_pieces(source: Source, header: Header, types: Mapping[str, Any]) -> Iterator[pl.DataFrame]:
+    """Those of the columns in `types` that the file has, a few megabytes of rows at a time; at least one piece."""
+    titles = dict(zip(header.columns, header.titles, strict=True))
+    types = {column: dtype for column, dtype in types.items() if column in titles}
+    keys = header.separator.join(f'"{column}"' for column in header.columns).encode() + b"\n"
+    parse = partial(
+        pl.read_csv, separator=header.separator, infer_schema=False, columns=list(types), truncate_ragged_lines=True
+    )
+    # Blank rows and trailing log lines fill one cell at most; files joined with `cat` repeat the header.
+    fewest_cells = min(2, len(types))
     for rows in _whole_rows(source, header):
+        if any(dtype.is_numeric() for dtype in types.values()):
+            # What a tool wrote parses directly. Only what fails here needs a look at each cell.
+            try:
+                piece = parse(keys + rows, schema_overrides=types).select(list(types))
+            except pl.exceptions.PolarsError:
+                pass
+            else:
+                complete = not any(piece.null_count().row(0))
+                yield piece if complete else piece.filter(_filled(types) >= fewest_cells)
+                continue
         try:
-            cells = pl.read_csv(
-                header.separator.join(f'"{name}"' for name in names).encode() + b"\n" + rows,
-                separator=header.separator,
-                infer_schema=False,
-                columns=wanted,
-                truncate_ragged_lines=True,
-            )
+            cells = parse(keys + rows)
         except pl.exceptions.PolarsError as error:
             raise source.error("has a row with unbalanced quotes") from error
-        # Blank rows and trailing log lines fill one cell at most; files joined with `cat` repeat the header.
-        filled = pl.sum_horizontal(pl.all().str.len_bytes() > 0) >= min(2, len(wanted))
-        repeated = pl.all_horizontal(pl.col(key).eq_missing(header.titles[names.index(key)]) for key in wanted)
-        yield cells.filter(filled & ~repeated).select(wanted)
+        repeated = pl.all_horizontal(pl.col(column).eq_missing(titles[column]) for column in types)
+        cells = cells.filter(_filled(cells.schema) >= fewest_cells, ~repeated)
+        yield pl.DataFrame([_column(source, cells[column], header, dtype) for column, dtype in types.items()])
+
+
+def _filled(types: Mapping[str, Any]) -> pl.Expr:
+    return pl.sum_horizontal(
+        pl.col(column).is_not_null() if dtype.is_numeric() else pl.col(column) != "" for column, dtype in types.items()
+    )
 
 
 def _whole_rows(source: Source, header: Header) -> Iterator[bytes]:
@@ -91,10 +122,6 @@ def _whole_rows(source: Source, header: Header) -> Iterator[bytes]:
             yield last
         else:
             source.warnings.append("its last row is cut off and was left out")
-
-
-def _convert(source: Source, cells: pl.DataFrame, header: Header, types: Mapping[str, Any]) -> pl.DataFrame:
-    return pl.DataFrame([_column(source, column, header, types[column.name]) for column in cells])
 
 
 def _column(source: Source, cells: pl.Series, header: Header, dtype: Any) -> pl.Series:

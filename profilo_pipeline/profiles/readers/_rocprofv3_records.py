@@ -1,0 +1,116 @@
+"""The parts of rocprofv3's JSON that are read. The rest, the process's metadata included, is never decoded."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+
+class Handle(Struct, frozen=True, gc=False):
+    handle: int | None = None
+
+
+class Correlation(Struct, frozen=True, gc=False):
+    internal: int | None = None
+
+
+class Size(Struct, gc=False):
+    x: int
+    y: int
+    z: int
+
+
+class Launch(Struct, gc=False):
+    kernel_id: int
+    agent_id: Handle
+    grid_size: Size
+    workgroup_size: Size
+    queue_id: Handle = Handle()
+    dispatch_id: int | None = None
+    private_segment_size: int | None = None
+    group_segment_size: int | None = None
+
+
+class Event(Struct, kw_only=True, gc=False):
+    kind: int = 0
+    operation: int = 0
+    thread_id: int | None = None
+    correlation_id: Correlation = Correlation()
+    start_timestamp: int | None = None
+    end_timestamp: int | None = None
+
+
+class Dispatch(Event):
+    dispatch_info: Launch
+
+
+class Copy(Event):
+    src_agent_id: Handle = Handle()
+    dst_agent_id: Handle = Handle()
+    bytes: int | None = None
+
+
+class Reading(Struct, gc=False):
+    counter_id: Handle
+    value: float
+
+
+class Counted(Struct):
+    dispatch_data: Dispatch
+    records: list[Reading] = []
+
+
+class Symbol(Struct, gc=False):
+    kernel_id: int
+    kernel_name: str = ""
+    formatted_kernel_name: str = ""
+    arch_vgpr_count: int | None = None
+    accum_vgpr_count: int | None = None
+    sgpr_count: int | None = None
+
+
+class Counter(Struct):
+    id: Handle
+    name: str
+
+
+class Kind(Struct):
+    kind: str
+    operations: list[str] = []
+
+
+class Message(Struct):
+    key: int
+    value: str
+
+
+class Strings(Struct):
+    buffer_records: list[Kind] = []
+    marker_api: list[Message] = []
+
+
+class Buffered(Struct):
+    kernel_dispatch: list[Dispatch] = []
+    memory_copy: list[Copy] = []
+    marker_api: list[Event] = []
+    hip_api: list[Event] = []
+    hsa_api: list[Event] = []
+    rccl_api: list[Event] = []
+    memory_allocation: list[Event] = []
+    scratch_memory: list[Event] = []
+
+
+class Callbacks(Struct):
+    counter_collection: list[Counted] = []
+
+
+class Process(Struct):
+    agents: list[dict[str, Any]] = []
+    counters: list[Counter] = []
+    kernel_symbols: list[Symbol] = []
+    strings: Strings = field(default_factory=Strings)
+    callback_records: Callbacks = field(default_factory=Callbacks)
+    buffer_records: Buffered = field(default_factory=Buffered)
+
+
+class Document(Struct):
+    processes: list[Process] = field(name="rocprofiler-sdk-tool")

@@ -1,0 +1,106 @@
+"""Reading a profiler's SQLite database, without ever writing to it or beside it."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from profilo_pipeline.profiles.delimited import column_key
+from profilo_pipeline.profiles.source import Source
+
+if TYPE_CHECKING:
+    import sqlite3
+
+BATCH_ROWS = 50_000
+MOST_BYTES_IN_MEMORY = 1 << 30
+# A view is a program, and one in a damaged file may never end.
+SECONDS_ALLOWED = 20
+SECONDS_ALLOWED_A_MEGABYTE = 2
+
+_MAGIC = b"SQLite format 3\0"
+
+
+class Database:
+    def __init__(self, connection: "sqlite3.Connection") -> None:
+        self._connection = connection
+        self.tables = frozenset(name for (name,) in connection.execute("SELECT name FROM sqlite_master"))
+
+    def titles(self, table: str) -> list[str]:
+        return [name for (name,) in self._connection.execute("SELECT name FROM pragma_table_info(?)", [table])]
+
+    def table(self, table: str, types: Mapping[str, Any]) -> pl.DataFrame:
+        """Those columns of a table or view whose keys are in `types`. No rows where there is no such table."""
+        titles = {column_key(title): title for title in self.titles(table) if column_key(title) in types}
+        if not titles:
+            return pl.DataFrame(schema=dict(types))
+        listed = ", ".join('"' + title.replace('"', '""') + '"' for title in titles.values())
+        return self.query(f'SELECT {listed} FROM "{table}"', {key: types[key] for key in titles})
+
+    def query(self, sql: str, types: Mapping[str, Any]) -> pl.DataFrame:
+        cursor = self._connection.execute(sql)
+        pieces = [pl.DataFrame(schema=dict(types))]
+        while rows := cursor.fetchmany(BATCH_ROWS):
+            columns = zip(types.items(), zip(*rows, strict=True), strict=True)
+            pieces.append(pl.DataFrame([_series(name, dtype, values) for (name, dtype), values in columns]))
+        return pl.concat(pieces)
+
+
+def _series(name: str, dtype: Any, values: tuple[Any, ...]) -> pl.Series:
+    # SQLite keeps whatever it was given, such as an empty string in a column of integers.
+    return pl.Series(name, values, dtype if dtype.is_numeric() else pl.String, strict=False).cast(dtype)
+
+
+def tables_in(source: Source) -> frozenset[str]:
+    """The names of the tables and views; none if `source` is no database."""
+    return _tables_in(source) if source.raw_head.startswith(_MAGIC) else frozenset()
+
+
+@lru_cache(maxsize=1)
+def _tables_in(source: Source) -> frozenset[str]:
+    with open_database(source) as database:
+        return database.tables
+
+
+@contextmanager
+def open_database(source: Source) -> Iterator[Database]:
+    import sqlite3
+
+    try:
+        with closing(_connect(source)) as connection:
+            connection.text_factory = lambda text: text.decode(errors="replace")
+            connection.execute("PRAGMA query_only = ON")
+            (size,) = connection.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()
+            deadline = time.monotonic() + SECONDS_ALLOWED + SECONDS_ALLOWED_A_MEGABYTE * size / 1e6
+            connection.set_progress_handler(lambda: time.monotonic() > deadline, 1_000_000)
+            yield Database(connection)
+    except sqlite3.Error as error:
+        cause = "a query on it does not end" if str(error) == "interrupted" else error
+        raise source.error(f"is a damaged database ({cause})") from error
+
+
+def _connect(source: Source) -> "sqlite3.Connection":
+    import sqlite3
+
+    if isinstance(source.content, Path):
+        with source.content.open("rb") as file:
+            unpacked = file.read(len(_MAGIC)) == _MAGIC
+        if unpacked:
+            log = Path(f"{source.content}-wal")
+            if log.is_file() and log.stat().st_size:
+                source.warnings.append("was not closed: the events still in its -wal file were not read")
+            return sqlite3.connect(f"{source.content.resolve().as_uri()}?mode=ro&immutable=1", uri=True)
+    image = bytearray()
+    for chunk in source.raw_chunks():
+        image += chunk
+        if len(image) > MOST_BYTES_IN_MEMORY:
+            raise source.error(f"is a database of over {MOST_BYTES_IN_MEMORY >> 30} GiB; unpack it and give its path")
+    image[18:20] = b"\1\1"  # SQLite cannot open an image in memory that is marked as having a write-ahead log
+    connection = sqlite3.connect(":memory:")
+    connection.deserialize(image)
+    return connection

@@ -1,0 +1,107 @@
+"""amd-smi: its overview, `monitor`, and the indented lists of `metric` and `static`; as text, JSON or CSV."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from profilo_pipeline.profiles.delimited import Header, find_header
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.readers._smi import Sample, csv_samples, json_documents, smi_profile
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "smi"
+
+_MONITOR_HEADER = r"(?im)^[ \t]*(TIMESTAMP +)?GPU +(XCP +)?(POWER|GPU_T|GFX_|GFX%|MEM_|MEM%|VRAM_)[\w% \t]*$"
+_MONITOR_CELL = (
+    r"(?i)N/A(?: (?:W|%|°?C|MHz|[MG]B)(?!\S))?|\d[\d.]*(?:/ *[\d.]+)?(?: ?(?:W|%|°?C|MHz|[MG]B(?:/s)?))?|\S+"
+)
+_LIST_START = (
+    r"(?im)^[ \t]*GPU: \d+\s+(TIMESTAMP: \d+\s+)?(USAGE|POWER|CLOCK|TEMPERATURE|MEM_USAGE|THROTTLE|ASIC|LIMIT):"
+)
+_JSON_START = (
+    r'"gpu":\s*\d+,\s*("(xcp|timestamp)":\s*\d+,\s*)?"(usage|power|power_usage|clock|temperature|mem_usage|asic)"'
+)
+_OVERVIEW_HEADER = r"(?i)GPU-Name *\| *Mem-Uti"
+_OVERVIEW = (
+    r"(?i)\| *[0-9a-f]{4}:[0-9a-f:.]{7} ([^|\n]*)\| *(\d+ %|N/A) +(\d+ \S?C|N/A) +\S+ +(\S+?)(?:/(\d+) W)? *\|\s*"
+    r"\| *(\d+) [^|\n]*\| *(\d+ %|N/A) [^|\n]*?(\d+/\d+ [MG]B|N/A) *\|"
+)
+_CSV_COLUMNS = {"power_usage", "socket_power", "gfx_activity", "hotspot_temperature", "gfx_clk", "vram_used"}
+
+
+def recognises(source: Source) -> bool:
+    starts = (_MONITOR_HEADER, _LIST_START, _JSON_START, _OVERVIEW_HEADER)
+    return any(re.search(start, source.head) for start in starts) or _csv_header(source) is not None
+
+
+def read(source: Source) -> Profile:
+    if header := _csv_header(source):
+        return smi_profile(source, map(_flat_metrics, csv_samples(source, header, "gpu")))
+    return smi_profile(source, [*_overview(source.text), *_monitor(source), *_lists(source.text), *_json(source)])
+
+
+def _csv_header(source: Source) -> Header | None:
+    header = find_header(source, "gpu")
+    return header if header and _CSV_COLUMNS.intersection(header.columns) else None
+
+
+def _flat_metrics(sample: Sample) -> Sample:
+    """Without its heading, this label would be that of a running total in rocm-smi."""
+    fields = [("gfx" if label.lower() == "gfx_activity" else label, text) for label, text in sample.fields]
+    return Sample(sample.device, fields)
+
+
+def _overview(text: str) -> Iterator[Sample]:
+    labels = ("device name", "mem_util", "temp", "power", "pwr_cap", "gpu", "gfx_util", "vram_usage")
+    for cells in re.findall(_OVERVIEW, text):
+        yield Sample(int(cells[labels.index("gpu")]), list(zip(labels, cells, strict=True)))
+
+
+def _monitor(source: Source) -> Iterator[Sample]:
+    titles: list[str] = []
+    for line in source.text.split("\n"):
+        if re.match(_MONITOR_HEADER, line):
+            titles = line.upper().split()
+        elif titles and re.match(r"\s*\d+\s+(\d|N/A)", line):
+            cells = re.findall(_MONITOR_CELL, line)
+            if len(cells) == len(titles) and cells[titles.index("GPU")].isdecimal():
+                yield Sample(int(cells[titles.index("GPU")]), list(zip(titles, cells, strict=True)))
+            else:
+                source.warnings.append("some rows do not fit the header of their table and were left out")
+
+
+def _lists(text: str) -> list[Sample]:
+    samples: list[Sample] = []
+    headings: list[tuple[int, str]] = []  # each with its indentation; the first is the GPU's own line
+    for line in text.split("\n"):
+        label, colon, value = line.strip().partition(":")
+        indent = len(line) - len(line.lstrip())
+        if not colon:
+            continue
+        if label.upper() == "GPU" and value.strip().isdecimal():
+            samples.append(Sample(int(value), []))
+            headings = [(indent, "")]
+            continue
+        headings = [heading for heading in headings if heading[0] < indent]
+        if headings:
+            headings.append((indent, label))
+            samples[-1].fields.append((" ".join(title for _, title in headings[1:]), value.strip()))
+    return samples
+
+
+def _json(source: Source) -> Iterator[Sample]:
+    for document in json_documents(source) if re.search(_JSON_START, source.head) else ():
+        gpus = document.get("gpu_data", [document]) if isinstance(document, dict) else document
+        for gpu in gpus:
+            if isinstance(gpu, dict) and isinstance(gpu.get("gpu"), int):
+                yield Sample(gpu["gpu"], list(_flattened("", gpu)))
+
+
+def _flattened(path: str, value: Any) -> Iterator[tuple[str, str]]:
+    if not isinstance(value, dict):
+        yield path, str(value)
+    elif "value" in value:
+        yield path, f"{value['value']} {value.get('unit', '')}"
+    else:
+        for label, inner in value.items():
+            yield from _flattened(f"{path} {label}".strip(), inner)

@@ -1,0 +1,60 @@
+"""What the compiler says of each kernel's registers and memory under `-Rpass-analysis=kernel-resource-usage`."""
+
+import re
+from typing import Any
+
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "compiler-remarks"
+
+SECTION = "kernel-resource-usage"
+
+_REMARK = (
+    r"(?i)(?<![\w.])(Function Name|(?:Total)?SGPRs(?: Spill)?|[AV]GPRs(?: Spill)?|ScratchSize \[bytes/(?:lane|thread)\]"
+    r"|Dynamic Stack|Occupancy \[waves/SIMD\]|LDS Size \[bytes/block\]): *([^\s\[]+)"
+)
+_TELLING = r"(?i)\[-Rpass-analysis=kernel-resource-usage\]|ScratchSize \[bytes/|Occupancy \[waves/SIMD\]"
+_BUILD_LOG = r"hipcc|clang|Building (CXX|HIP)"
+_LOCATION = r"[^\s:]{1,200}:\d+:\d+(?=:)"
+
+
+def recognises(source: Source) -> bool:
+    head = source.head
+    late = re.search(_BUILD_LOG, head) and not head.lstrip().startswith("{")
+    return re.search(_TELLING, source.text if late else head) is not None
+
+
+def read(source: Source) -> Profile:
+    metrics: list[dict[str, Any]] = []
+    # A parallel build interleaves its remarks, so each source location has its own current kernel.
+    kernels: dict[str, str | None] = {}
+    stated: dict[str, set[str]] = {}
+    lines = source.text.split("\n")
+    for at, line in enumerate(lines, 1):
+        if not (remark := re.search(_REMARK, line)):
+            continue
+        label, text = remark.groups()
+        located = re.search(_LOCATION, line[: remark.start()][-300:])
+        location = located[0] if located else ""
+        if at == len(lines) and remark.end() == len(line) and "[-Rpass" in source.head:
+            source.warnings.append("its last remark is cut off and was left out")
+        elif label.lower() == "function name":
+            kernels[location], stated[location] = text, set()
+        elif (value := _value(text)) is not None:
+            if label in stated.setdefault(location, set()):
+                kernels[location], stated[location] = f"the kernel from line {at}", set()
+            stated[location].add(label)
+            place = {"line": at, "kernel": kernels.get(location), "section": SECTION}
+            metrics.append(place | {"label": label, "value": value, "unit": _unit(label.lower()), "text": text})
+    if not metrics:
+        raise source.error("has no whole remark on a kernel's resources")
+    return Profile.of(source, FORMAT, metrics=metrics)
+
+
+def _value(text: str) -> float | None:
+    return float(text) if text.isdecimal() else {"true": 1.0, "false": 0.0}.get(text.lower())
+
+
+def _unit(label: str) -> str | None:
+    return "B" if "bytes" in label else "waves/SIMD" if "waves" in label else None

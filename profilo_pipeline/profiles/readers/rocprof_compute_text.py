@@ -1,0 +1,128 @@
+"""The box-drawn tables that `rocprof-compute analyze` and `omniperf analyze` print, whole or in part."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from profilo_pipeline.profiles.delimited import column_key
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.readers._compute_facts import figure, number, system_tables
+from profilo_pipeline.profiles.readers._events import total_time_column
+from profilo_pipeline.profiles.readers._rocm_files import profile_of
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "rocprof-compute-text"
+
+# Rounding aside, the listed kernels' shares add up to all of the time.
+LEAST_LISTED_PERCENT = 99
+
+_TELLING_ROW = r"(?i)│ *(\d+\.\d+\.\d+ *│ *[a-z]|Kernel_?Name *│ *Count|gpu_(arch|soc) *│)"
+_HEADING = r"[\s#>*]*(\d{1,2}(?:\.\d{1,2})?)\.? ([A-Za-z].{0,80}?)[\s*]*"
+_METRIC_ID = r"\d+\.\d+\.\d+"
+_TITLES = {"metric_id", "metric", "index", "kernel_name", "kernelname", "info"}
+
+Row = dict[str, Any]
+
+
+@dataclass
+class _Table:
+    columns: tuple[str, ...] = ()  # none where the paste starts under the header
+    rows: list[tuple[int, list[str]]] = field(default_factory=list)  # line number and cells, with their padding
+
+    def records(self) -> Iterator[tuple[int, list[str], dict[str, str]]]:
+        for line, padded in self.rows:
+            cells = [" ".join(cell.split()) for cell in padded]
+            # A comparison repeats each column; the first is the baseline's.
+            yield line, cells, dict(reversed(list(zip(self.columns, cells, strict=False))))
+
+
+def recognises(source: Source) -> bool:
+    return "│" in source.head and re.search(_TELLING_ROW, source.head) is not None
+
+
+def read(source: Source) -> Profile:
+    tables, headings = _tables(source)
+    kernels: list[Row] = []
+    metrics: list[Row] = []
+    subject, system = None, {}
+    for table in tables:
+        if any(table.columns.count(column) > 1 for column in ("count", "avg", "value", "mean", "info")):
+            source.warnings.append("compares several workloads; only the first, the baseline, was read")
+        if total_time_column(table.columns):
+            listed, selected = _top_kernels(source, table)
+            if kernels and listed != kernels:
+                source.warnings.append("holds reports of several runs; only the first was read")
+                break
+            kernels, subject = listed, selected
+        elif "info" in table.columns or not table.columns:
+            system |= {cells[0]: cells[1] for _, cells, _ in table.records() if len(cells) > 1}
+        metrics += [metric | {"kernel": subject} for metric in _metrics(table, headings)]
+    facts = system_tables(system)
+    if not (kernels or metrics or facts["devices"]):
+        raise source.error("has no whole row of rocprof-compute's tables")
+    return profile_of(source, FORMAT, facts | {"kernels": kernels, "metrics": facts["metrics"] + metrics})
+
+
+def _tables(source: Source) -> tuple[list[_Table], dict[str, str]]:
+    """The tables, and the title of each numbered heading."""
+    tables, headings = [_Table()], {}
+    for at, line in enumerate(source.text.split("\n"), 1):
+        cells = [cell.removeprefix(" ").removesuffix(" ") for cell in line.split("│")[1:-1]]
+        table = tables[-1]
+        if not cells:
+            heading = re.fullmatch(_HEADING, line) if len(line) < 120 else None
+            if heading:
+                headings[heading[1]] = heading[2]
+            if heading or "╒" in line or "╘" in line:
+                tables.append(_Table())
+        elif number(cells[0]) is None and _TITLES & {cell.strip().lower() for cell in cells[:2]}:
+            tables.append(_Table(tuple(map(column_key, cells))))
+        elif len(cells) < len(table.columns):
+            source.warnings.append("some of its rows are cut off and were left out")
+        elif cells[0].strip():
+            table.rows.append((at, cells))
+        elif table.rows:
+            # A name wraps wherever the column ends, even inside a word.
+            above = table.rows[-1][1]
+            above[: len(cells)] = [start + rest for start, rest in zip(above, cells, strict=False)]
+    return tables, headings
+
+
+def _top_kernels(source: Source, table: _Table) -> tuple[list[Row], str | None]:
+    """The kernels, and the one that the metrics are about, if that is only one."""
+    column, scale = total_time_column(table.columns) or ("", 1)
+    kernels, selected, shares = [], [], []
+    for _, _, row in table.records():
+        name, time = row.get("kernel_name") or row.get("kernelname"), number(row[column])
+        if name:
+            duration = round(time * scale) if time else None
+            kernels.append(
+                {"name": name, "timing": "totals", "calls": number(row.get("count")), "duration_ns": duration}
+            )
+            selected += [name] if row.get("s") == "*" else []
+            shares.append(number(row.get("pct") or row.get("percent")) or 0)
+    whole = not 0 < sum(shares) < LEAST_LISTED_PERCENT
+    if not whole:
+        source.warnings.append(f"lists only the kernels that take {sum(shares):.0f}% of the time")
+    subjects = selected or [kernel["name"] for kernel in kernels if whole]
+    return kernels, subjects[0] if len(subjects) == 1 else None
+
+
+def _metrics(table: _Table, headings: dict[str, str]) -> Iterator[Row]:
+    for line, cells, row in table.records():
+        # A row whose name is a number is one L2 channel.
+        if len(cells) < 3 or not re.fullmatch(_METRIC_ID, cells[0]) or number(cells[1]) is not None:
+            continue
+        if table.columns:
+            text = next((row[column] for column in ("avg", "mean", "value", "count") if column in row), "")
+            unit = row.get("unit") or row.get("units")
+        else:
+            text, unit = cells[2], next((cell for cell in cells[3:] if cell[:1].isalpha()), None)
+        if (value := number(text)) is None:
+            continue
+        # Numbers move between releases, so the section is its titles. A heading that was not pasted has none.
+        titles = (headings.get(cells[0].partition(".")[0]), headings.get(cells[0].rpartition(".")[0]))
+        place = {"line": line, "section": " / ".join(filter(None, titles)) or None, "label": cells[1]}
+        peak = number(row.get("peak") or row.get("peak_empirical"))
+        yield place | {"text": f"{text} {unit or ''}".strip()} | figure(value, unit, peak)

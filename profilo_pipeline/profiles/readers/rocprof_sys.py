@@ -1,0 +1,112 @@
+"""The timer and counter reports of rocprof-sys and Omnitrace, as pipe tables or JSON."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from profilo_pipeline.profiles.delimited import column_key
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.quantities import UNITS, parse_number
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "rocprof-sys"
+
+_HEADER = r"(?i)\| *LABEL *\| *COUNT *\|(?: *DEPTH *\|)? *METRIC *\|"
+_JSON = r'\s*\{\s*"timemory"\s*:\s*\{\s*"(?!metadata|settings)'
+# The rank and the thread, then the branch of the call tree: `|0|3>>>   |_name`.
+_LABEL = r"\s*(?:\|?([\d|]*)>>>)?\s*(?:\|_)?(.*)"
+# Every file of a process ends in its id: `wall_clock-4711.txt`, `rocprof-device-0-GPUBusy-4711.json`.
+_FILE = r"[^/\\]*?(?:-(\d+))?\.(?:txt|json)(?:\.gz)?$"
+_UNITS = UNITS | {"nsec": UNITS["ns"], "min": ("ns", 6e10)}
+_WALL_CLOCKS = ("wall_clock", "sampling_wall_clock")
+
+
+class _Entry(NamedTuple):
+    label: str
+    metric: str
+    laps: int
+    total: float
+    unit: str
+    line: int | None = None
+
+
+def recognises(source: Source) -> bool:
+    return bool(re.match(_JSON, source.head) or re.search(_HEADER, source.head))
+
+
+def read(source: Source) -> Profile:
+    operators, metrics = [], []
+    counted: dict[tuple[str, str], list[_Entry]] = {}
+    for entry in _json(source) if re.match(_JSON, source.head) else _table(source):
+        thread, name = re.findall(_LABEL, entry.label)[0]
+        unit, scale = _UNITS.get(entry.unit.lower(), (entry.unit or None, 1))
+        if entry.metric.lower() in _WALL_CLOCKS and unit == "ns":
+            # Not kernels, even where named after one: these are the host's timers, and include their children.
+            duration = round(entry.total * scale)
+            operators.append({"name": name, "thread": thread or None, "calls": entry.laps, "duration_ns": duration})
+        elif unit is None and re.search(r"\.kd[)\]]?$", name) and entry.laps:
+            counted.setdefault((name, entry.metric), []).append(entry)
+        else:
+            figure = {"value": entry.total * scale, "unit": unit, "text": f"{entry.total:g} {entry.unit}".strip()}
+            metrics.append({"line": entry.line, "section": name, "label": entry.metric} | figure)
+    if not (operators or metrics or counted):
+        raise source.error("has no whole row of measurements")
+    calls = {key: sum(entry.laps for entry in entries) for key, entries in counted.items()}
+    launches = {name: count for (name, _), count in calls.items()}
+    return Profile.of(
+        source,
+        FORMAT,
+        process=re.sub(_FILE, lambda file: f"rocprof-sys {file[1] or ''}", source.name, count=1),
+        operators=operators,
+        metrics=metrics,
+        kernels=[{"name": name, "timing": "counters", "calls": count} for name, count in launches.items()],
+        counters=[
+            {"kernel": name, "counter": counter, "value": sum(entry.total for entry in entries) / calls[name, counter]}
+            for (name, counter), entries in counted.items()
+        ],
+    )
+
+
+def _table(source: Source) -> Iterator[_Entry]:
+    columns: list[str] = []
+    for at, line in enumerate(source.text.split("\n"), 1):
+        inner = line.partition("|")[2].rpartition("|")[0]
+        if re.search(_HEADER, line):
+            columns = list(map(column_key, inner.split("|")))
+        elif "sum" in columns and ">>>" in line:
+            # The label has pipes of its own.
+            row = dict(zip(columns, map(str.strip, inner.rsplit("|", len(columns) - 1)), strict=False))
+            if len(row) == len(columns) and ">>>" in row["label"] and row["count"].isdecimal():
+                total = parse_number(row["sum"])
+                yield _Entry(row["label"], row["metric"], int(row["count"]), total, row.get("units", ""), at)
+            else:
+                source.warnings.append("some of its rows are cut off and were left out")
+
+
+class _Measured(msgspec.Struct):
+    laps: int = 0
+    repr_data: Any = None
+
+
+class _Node(msgspec.Struct):
+    prefix: str = ""
+    entry: _Measured | None = None
+
+
+class _Rank(msgspec.Struct):
+    graph: list[_Node] = []
+
+
+class _Component(msgspec.Struct):
+    unit_repr: Any = ""
+    ranks: list[_Rank] = []
+
+
+def _json(source: Source) -> Iterator[_Entry]:
+    components = msgspec.json.decode(source.text, type=dict[str, dict[str, _Component]])["timemory"]
+    for metric, component in components.items():
+        for node in (node for rank in component.ranks for node in rank.graph):
+            if node.entry and isinstance(node.entry.repr_data, int | float):
+                yield _Entry(node.prefix, metric, node.entry.laps, node.entry.repr_data, str(component.unit_repr))

@@ -1,0 +1,28 @@
+"""rocprof's `results.csv`, with or without counters and timestamps, and its stats files."""
+
+from profilo_pipeline.profiles.delimited import Header, find_header
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.readers._dispatch_csv import dispatch_header
+from profilo_pipeline.profiles.readers._dispatches import read_wide_form
+from profilo_pipeline.profiles.readers._events import read_stats
+from profilo_pipeline.profiles.readers._rocm_files import profile_of
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "rocprof-v1"
+
+
+def recognises(source: Source) -> bool:
+    return _header(source) is not None
+
+
+def read(source: Source) -> Profile:
+    header = _header(source)
+    assert header
+    build = read_stats if "totaldurationns" in header.columns else read_wide_form
+    return profile_of(source, FORMAT, build(source, header))
+
+
+def _header(source: Source) -> Header | None:
+    stats = find_header(source, "name", "calls", "totaldurationns")
+    # rocprofv3 adds the minimum to the same columns.
+    return dispatch_header(source, FORMAT) or (stats if stats and "minns" not in stats.columns else None)

@@ -1,0 +1,163 @@
+"""rocprofv3's JSON output: one document with the traces, counters and agents of a process."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+import polars as pl
+
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.readers._dispatches import kernels, long_form
+from profilo_pipeline.profiles.readers._events import copies_between, interval
+from profilo_pipeline.profiles.readers._products import device_of
+from profilo_pipeline.profiles.readers._rocm_files import Tables, profile_of
+from profilo_pipeline.profiles.schemas import Name
+from profilo_pipeline.profiles.source import Source
+
+if TYPE_CHECKING:
+    from profilo_pipeline.profiles.readers._rocprofv3_records import Dispatch, Document, Event, Process
+
+FORMAT = "rocprofv3"
+
+MOST_BYTES = 2 << 30
+_GPU = 2
+_CUT_SEARCH_BYTES = 1 << 16
+
+
+def recognises(source: Source) -> bool:
+    return re.match(r'\s*\{\s*"rocprofiler-sdk-tool"', source.head) is not None
+
+
+def read(source: Source) -> Profile:
+    processes = _decode(source).processes
+    if len(processes) != 1:
+        raise source.error(f"holds {len(processes)} processes, where rocprofv3 writes one")
+    process = processes[0]
+    records = process.buffer_records
+    calls = records.hip_api + records.hsa_api + records.rccl_api + records.memory_allocation + records.scratch_memory
+    messages = {message.key: message.value for message in process.strings.marker_api}
+    markers = _events(process, records.marker_api)
+    named = pl.col("correlation_id").replace_strict(messages, default=pl.col("name"), return_dtype=pl.String)
+    tables = {
+        "devices": [device_of(agent) for agent in process.agents if agent.get("type") == _GPU],
+        "host_calls": _events(process, calls),
+        "operators": markers.with_columns(name=named).drop("correlation_id") if messages else [],
+        "copies": _copies(process),
+    }
+    return profile_of(source, FORMAT, {**tables, **_launches(process)})
+
+
+def _decode(source: Source) -> "Document":
+    from profilo_pipeline.profiles.readers._rocprofv3_records import Document
+
+    whole = bytearray()
+    for chunk in source.chunks():
+        whole += chunk
+        if len(whole) > MOST_BYTES:
+            raise source.error(f"is over {MOST_BYTES >> 30} GiB of JSON; record it as rocpd or CSV instead")
+    try:
+        return msgspec.json.decode(whole, type=Document)
+    except msgspec.DecodeError as error:
+        if "truncated" not in str(error):
+            raise source.error(f"is not valid rocprofv3 JSON ({error})") from error
+    # The records come last, in lists at one depth, so a cut between two of them closes in one way.
+    gaps = list(re.compile(rb'\}\s*,\s*\{\s*"size"').finditer(whole, max(0, len(whole) - _CUT_SEARCH_BYTES)))
+    try:
+        document = msgspec.json.decode(whole[: gaps[-1].start()] + b"}]}}]}", type=Document)
+    except (IndexError, msgspec.DecodeError) as error:
+        raise source.error("is cut off before its records") from error
+    source.warnings.append("is cut off, as by a killed job; the events before the cut were read")
+    return document
+
+
+def _nodes(process: "Process") -> dict[int | None, int | None]:
+    return {
+        msgspec.convert(agent.get("id"), dict).get("handle"): agent.get("logical_node_id") for agent in process.agents
+    }
+
+
+def _launches(process: "Process") -> Tables:
+    traced, counted = process.buffer_records.kernel_dispatch, process.callback_records.counter_collection
+    if not counted:
+        return {"kernels": kernels(_dispatches(process, traced), "trace")}
+    names = {counter.id.handle: counter.name for counter in process.counters}
+    # A counter has a record for each instance of its hardware block.
+    readings = pl.DataFrame(
+        [
+            (at, names.get(one.counter_id.handle), one.value)
+            for at, entry in enumerate(counted)
+            for one in entry.records
+        ],
+        schema={"at": pl.UInt32, "counter_name": Name, "counter_value": pl.Float64},
+        orient="row",
+    )
+    readings = readings.group_by("at", "counter_name", maintain_order=True).sum()
+    launches = _dispatches(process, [entry.dispatch_data for entry in counted]).with_row_index("at")
+    tables = long_form([launches.join(readings, on="at", how="left", maintain_order="left")])
+    return tables | {"kernels": kernels(_dispatches(process, traced), "counters")} if traced else tables
+
+
+def _dispatches(process: "Process", dispatches: Sequence["Dispatch"]) -> pl.DataFrame:
+    nodes = _nodes(process)
+    launches = [dispatch.dispatch_info for dispatch in dispatches]
+    columns = {
+        "kernel_id": [launch.kernel_id for launch in launches],
+        "gpu_id": [nodes.get(launch.agent_id.handle) for launch in launches],
+        "queue_id": [launch.queue_id.handle for launch in launches],
+        "dispatch_id": [launch.dispatch_id for launch in launches],
+        "grid_size": [(size := launch.grid_size).x * size.y * size.z for launch in launches],
+        "workgroup_size": [(size := launch.workgroup_size).x * size.y * size.z for launch in launches],
+        "lds": [launch.group_segment_size for launch in launches],
+        "scratch_size": [launch.private_segment_size for launch in launches],
+    }
+    used = set(columns["kernel_id"])
+    symbols = pl.DataFrame(
+        [
+            (s.kernel_id, s.formatted_kernel_name or s.kernel_name, s.arch_vgpr_count, s.accum_vgpr_count, s.sgpr_count)
+            for s in {
+                symbol.kernel_id: symbol for symbol in process.kernel_symbols if symbol.kernel_id in used
+            }.values()
+        ],
+        schema={"kernel_id": pl.Int64, "kernel_name": Name} | dict.fromkeys(("vgpr", "accum_vgpr", "sgpr"), pl.Int64),
+        orient="row",
+    )
+    rows = (
+        _integers(columns).hstack(_times(dispatches)).join(symbols, on="kernel_id", how="left", maintain_order="left")
+    )
+    return rows.with_columns(kernel_name=pl.coalesce("kernel_name", pl.format("kernel {}", "kernel_id").cast(Name)))
+
+
+def _integers(columns: dict[str, list]) -> pl.DataFrame:
+    return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.Int64))
+
+
+def _times(events: Sequence["Event"]) -> pl.DataFrame:
+    return _integers(
+        {
+            "correlation_id": [event.correlation_id.internal for event in events],
+            "start": [event.start_timestamp for event in events],
+            "end": [event.end_timestamp for event in events],
+        }
+    )
+
+
+def _events(process: "Process", events: Sequence["Event"]) -> pl.DataFrame:
+    kinds = process.strings.buffer_records
+    names = {(at, number): name for at, kind in enumerate(kinds) for number, name in enumerate(kind.operations)}
+    return _times(events).select(
+        "correlation_id",
+        name=pl.Series([names.get((event.kind, event.operation)) for event in events], dtype=pl.String),
+        thread=pl.Series([event.thread_id for event in events], dtype=pl.Int64).cast(pl.String),
+        **interval("start", "end"),
+    )
+
+
+def _copies(process: "Process") -> pl.DataFrame:
+    copies, nodes = process.buffer_records.memory_copy, _nodes(process)
+    ends = {
+        "origin": [nodes.get(copy.src_agent_id.handle) for copy in copies],
+        "destination": [nodes.get(copy.dst_agent_id.handle) for copy in copies],
+        "bytes": [copy.bytes for copy in copies],
+    }
+    return copies_between(_events(process, copies).hstack(_integers(ends)))
