@@ -153,5 +153,7 @@ def _plain_numbers(cells: pl.Series, separator: str) -> pl.Series:
     if grouped:
         return text.str.replace_all(",", "")
     if text.str.contains(r",|\..*\.").any():
-        return text.str.replace_all(".", "", literal=True).str.replace(",", ".")
+        # A spreadsheet leaves a cell that it took for text as it was, decimal point and all.
+        dots_group = text.str.contains(r"^-?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$").fill_null(False)
+        return text.str.replace_all(".", "", literal=True).zip_with(dots_group, text).str.replace(",", ".")
     return text

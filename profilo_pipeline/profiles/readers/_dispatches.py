@@ -68,8 +68,8 @@ def kernels(rows: pl.DataFrame, timing: str) -> pl.DataFrame:
         return agent_number(spelling) if spelling == "agent_id" else pl.col(spelling)
 
     rows = rows.select(**{column: first_present(column) for column in _SPELLINGS})
-    # Without `--timestamp on`, old releases of rocprof fill these columns with stale values.
-    stale = (pl.col("start") < pl.col("queued") - CLOCK_SKEW_NS).fill_null(False)
+    # Some counter passes of rocprof have a launch start before it was queued, and then none of their times holds.
+    stale = (pl.col("start") < pl.col("queued") - CLOCK_SKEW_NS).any() & (timing == "counters")
     return rows.with_columns(start=pl.when(~stale).then("start")).select(
         *("device", "stream", "dispatch_id", "vgprs", "agprs", "sgprs", "lds_bytes", "scratch_bytes"),
         pl.col("name").cast(Name),

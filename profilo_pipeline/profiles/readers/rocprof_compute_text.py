@@ -45,7 +45,8 @@ def read(source: Source) -> Profile:
     tables, headings = _tables(source)
     kernels: list[Row] = []
     metrics: list[Row] = []
-    subject, system = None, {}
+    system: dict[str, str] = {}
+    subject = None
     for table in tables:
         if any(table.columns.count(column) > 1 for column in ("count", "avg", "value", "mean", "info")):
             source.warnings.append("compares several workloads; only the first, the baseline, was read")
@@ -92,7 +93,8 @@ def _tables(source: Source) -> tuple[list[_Table], dict[str, str]]:
 def _top_kernels(source: Source, table: _Table) -> tuple[list[Row], str | None]:
     """The kernels, and the one that the metrics are about, if that is only one."""
     column, scale = total_time_column(table.columns) or ("", 1)
-    kernels, selected, shares = [], [], []
+    kernels: list[Row] = []
+    selected, shares = [], []
     for _, _, row in table.records():
         name, time = row.get("kernel_name") or row.get("kernelname"), number(row[column])
         if name:

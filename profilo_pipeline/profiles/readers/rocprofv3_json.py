@@ -39,7 +39,7 @@ def read(source: Source) -> Profile:
     messages = {message.key: message.value for message in process.strings.marker_api}
     markers = _events(process, records.marker_api)
     named = pl.col("correlation_id").replace_strict(messages, default=pl.col("name"), return_dtype=pl.String)
-    tables = {
+    tables: Tables = {
         "devices": [device_of(agent) for agent in process.agents if agent.get("type") == _GPU],
         "host_calls": _events(process, calls),
         "operators": markers.with_columns(name=named).drop("correlation_id") if messages else [],
@@ -101,7 +101,7 @@ def _launches(process: "Process") -> Tables:
 def _dispatches(process: "Process", dispatches: Sequence["Dispatch"]) -> pl.DataFrame:
     nodes = _nodes(process)
     launches = [dispatch.dispatch_info for dispatch in dispatches]
-    columns = {
+    columns: dict[str, list] = {
         "kernel_id": [launch.kernel_id for launch in launches],
         "gpu_id": [nodes.get(launch.agent_id.handle) for launch in launches],
         "queue_id": [launch.queue_id.handle for launch in launches],
@@ -119,7 +119,7 @@ def _dispatches(process: "Process", dispatches: Sequence["Dispatch"]) -> pl.Data
                 symbol.kernel_id: symbol for symbol in process.kernel_symbols if symbol.kernel_id in used
             }.values()
         ],
-        schema={"kernel_id": pl.Int64, "kernel_name": Name} | dict.fromkeys(("vgpr", "accum_vgpr", "sgpr"), pl.Int64),
+        schema={"kernel_id": pl.Int64, "kernel_name": Name, "vgpr": pl.Int64, "accum_vgpr": pl.Int64, "sgpr": pl.Int64},
         orient="row",
     )
     rows = (
