@@ -82,9 +82,10 @@ def read_pieces(source: Source, header: Header, types: Mapping[str, Any]) -> Ite
             except pl.exceptions.PolarsError:
                 pass
             else:
-                complete = not any(piece.null_count().row(0))
-                yield piece if complete else piece.filter(_filled(types) >= fewest_cells)
-                continue
+                if not any(_is_padded(piece[column]) for column, dtype in types.items() if not dtype.is_numeric()):
+                    complete = not any(piece.null_count().row(0))
+                    yield piece if complete else piece.filter(_filled(types) >= fewest_cells)
+                    continue
         try:
             cells = parse(keys + rows)
         except pl.exceptions.PolarsError as error:
@@ -92,6 +93,10 @@ def read_pieces(source: Source, header: Header, types: Mapping[str, Any]) -> Ite
         repeated = pl.all_horizontal(pl.col(column).eq_missing(titles[column]) for column in types)
         cells = cells.filter(_filled(cells.schema) >= fewest_cells, ~repeated)
         yield pl.DataFrame([_column(source, cells[column], header, dtype) for column, dtype in types.items()])
+
+
+def _is_padded(texts: pl.Series) -> bool:
+    return texts.unique().cast(pl.String).str.contains(r"^\s|\s$|\xa0").any()
 
 
 def _filled(types: Mapping[str, Any]) -> pl.Expr:
@@ -126,12 +131,12 @@ def _whole_rows(source: Source, header: Header) -> Iterator[bytes]:
 
 def _column(source: Source, cells: pl.Series, header: Header, dtype: Any) -> pl.Series:
     if not dtype.is_numeric():
-        return cells.cast(dtype)
+        return cells.str.strip_chars().str.replace_all("\xa0", " ", literal=True).cast(dtype)
     numbers = cells.cast(dtype, strict=False)
     if numbers.null_count() == cells.null_count():
         return numbers
     title = header.titles[header.columns.index(cells.name)]
-    text = _plain_numbers(cells, header.separator)
+    text = _plain_numbers(cells, header.separator, dtype.is_integer())
     floats = text.cast(pl.Float64, strict=False)
     unreadable = cells.filter(floats.is_null() & text.is_not_null())
     if len(unreadable):
@@ -145,14 +150,14 @@ def _column(source: Source, cells: pl.Series, header: Header, dtype: Any) -> pl.
     return text.str.replace(r"\.\d*$", "").cast(dtype, strict=False).fill_null(floats.round().cast(dtype, strict=False))
 
 
-def _plain_numbers(cells: pl.Series, separator: str) -> pl.Series:
+def _plain_numbers(cells: pl.Series, separator: str, whole: bool) -> pl.Series:
     text = cells.str.replace_all(r"[\s'%]", "")
     text = text.set(text.str.contains(r"(?i)^(|-|n/?a|nan|null|none)$").fill_null(False), None)
     # A file separated by semicolons comes from a locale with a decimal comma, if it has commas at all.
     grouped = text.drop_nulls().str.contains(r"^-?\d{1,3}(,\d{3})*(\.\d+)?$").all() and separator != ";"
     if grouped:
         return text.str.replace_all(",", "")
-    if text.str.contains(r",|\..*\.").any():
+    if (whole and separator == ";") or text.str.contains(r",|\..*\.").any():
         # A spreadsheet leaves a cell that it took for text as it was, decimal point and all.
         dots_group = text.str.contains(r"^-?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$").fill_null(False)
         return text.str.replace_all(".", "", literal=True).zip_with(dots_group, text).str.replace(",", ".")

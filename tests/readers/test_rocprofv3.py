@@ -98,3 +98,9 @@ def test_csv_saved_by_a_spreadsheet_under_a_title():
     lines = text_of(COUNTERS).replace(BLUR, "blur").replace(",", ";").replace("5.125e+02", "512,5").split("\n")
     profile = paste("\r\n".join(["My run", "", *lines[:3], ";;;;", *lines[3:]]))
     assert rows(profile, "counters", "value") == [(1024,), (512.5,)] * 3
+
+
+def test_padded_name_and_grouped_digits():
+    text = text_of(COUNTERS).replace(BLUR, "blur").replace(",", ";").replace("65536", "65.536")
+    profile = paste(text.replace('"blur"', '" blur "', 1))
+    assert rows(profile, "kernels", "name", "grid_size") == [("blur", 65536), ("blur", 65536), ("scale", 65536)]

@@ -54,7 +54,13 @@ _ACCUMULATOR = "SQ_ACCUM_PREV_HIRES"
 
 def agent_number(column: str) -> pl.Expr:
     """From `4` or `Agent 4`."""
-    return pl.col(column).cast(pl.String).str.to_lowercase().str.strip_chars("agentpu ").cast(pl.Int64, strict=False)
+    return (
+        pl.col(column)
+        .cast(pl.String)
+        .str.strip_chars_start("AGENTPUagentpu ")
+        .str.strip_suffix(".0")
+        .cast(pl.Int64, strict=False)
+    )
 
 
 def kernels(rows: pl.DataFrame, timing: str) -> pl.DataFrame:

@@ -72,7 +72,7 @@ def read_stats(source: Source, header: Header, name: str = "name", calls: str = 
         raise source.error("has no column of total time")
     column, scale = time
     rows = read_table(source, header, {name: pl.String, calls: pl.Int64, column: pl.Float64 if scale > 1 else pl.Int64})
-    rows = rows.select(name=pl.col(name).str.strip_chars(), calls=calls, duration_ns=(pl.col(column) * scale).round())
+    rows = rows.select(name=name, calls=calls, duration_ns=(pl.col(column) * scale).round())
     # A marker may be called anything, so here the file's name is all there is to go by.
     if re.search(r"(?i)(marker|roctx)(_api)?_(stats|summary)\.[\w.]+$", source.name):
         return {"operators": rows}

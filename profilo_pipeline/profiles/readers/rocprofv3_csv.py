@@ -60,7 +60,7 @@ def _copy_trace(source: Source, header: Header) -> Tables:
 def _agents(source: Source, header: Header) -> Tables:
     numbers = dict.fromkeys(("logical_node_id", "cu_count", "wave_front_size", "device_id"), pl.Int64)
     rows = read_table(source, header, numbers | dict.fromkeys(("agent_type", "name", "product_name"), pl.String))
-    gpus = rows.filter(pl.col("agent_type").str.strip_chars().str.to_uppercase() == "GPU")
+    gpus = rows.filter(pl.col("agent_type").str.to_uppercase() == "GPU")
     return {"devices": [device_of(agent) for agent in gpus.to_dicts()]}
 
 
