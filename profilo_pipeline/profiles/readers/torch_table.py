@@ -1,0 +1,191 @@
+"""The table that PyTorch's `key_averages().table()` prints.
+
+Operator rows and kernel rows count the same device time twice, and only the top rows are listed,
+so the footer is the only total.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.quantities import first_quantity
+from profilo_pipeline.profiles.readers._log_lines import Row, figure, named_devices, tells
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "torch-table"
+
+# Stands for the footer's device time that no row accounts for, so that a kernel's share is not overstated.
+UNLISTED = "(GPU work not listed in the table)"
+# Times are printed to four or five digits.
+ROUNDING = 0.005
+MOST_LINE_CHARACTERS = 4000
+
+_SIDE = r"(?:cpu|cuda|xpu|hip)"
+_TITLE = rf"(?:self )?{_SIDE} (?:mem|total %|total|time avg|time)|self {_SIDE}(?: %)?|(?:#|number) of calls"
+_HEADER = rf"\bname[ \t|]+(?:overload name[ \t|]+)?(?:{_TITLE})"
+_TIME = r"\d+(?:\.\d+)? ?[nuµm]?s"
+_FOOTER = rf"(?i)((?:self )?({_SIDE}) time total): ({_TIME})\b"
+_HOST_CALL = r"(hip|cuda|cu)[A-Z]\w+$"
+_KERNEL = r"(?i)void |Cijk_|triton_|_Z|.*(kernel|<)"
+# `record_function` ranges are repeated on the GPU's timeline, where they look like kernels.
+_NO_KERNEL = (
+    r"(?i)(aten|autograd|c10d)::|ProfilerStep|[nr]ccl:|FSDP|Torch-Compiled|[^<(]*#|[\w.]+\.(forward|backward|step)$"
+)
+_COPY_KINDS = {
+    "fill": r"memset|FillBuffer$",
+    "host_to_device": r"memcpy HtoD|CopyHostToDevice",
+    "device_to_host": r"memcpy DtoH|CopyDeviceToHost",
+    "device_to_device": r"memcpy (DtoD|PtoP)|CopyDeviceToDevice",
+}
+
+
+@dataclass(frozen=True)
+class _Entry:
+    name: str
+    cells: tuple[tuple[str, str], ...]  # each title as written, and its cell
+    shapes: str | None
+    line: int = field(compare=False)
+
+    def value(self, *titles: str) -> int | None:
+        """Of the first of these columns that the table has."""
+        cells = {_plain_title(title): cell for title, cell in self.cells}
+        quantity = first_quantity(next((cells[title] for title in titles if title in cells), ""))
+        return round(quantity.value) if quantity else None
+
+    @property
+    def device_ns(self) -> int:
+        return self.value("self gpu", "gpu total") or 0
+
+    @property
+    def host_ns(self) -> int | None:
+        return self.value("cpu total", "self cpu")
+
+    @property
+    def copy_kind(self) -> str | None:
+        return next((kind for kind, name in _COPY_KINDS.items() if re.match(name, self.name, re.IGNORECASE)), None)
+
+
+@dataclass
+class _Table:
+    titles: list[str]
+    entries: list[_Entry] = field(default_factory=list)
+    footer: dict[str, Row] = field(default_factory=dict)  # by "cpu" and "gpu"
+
+
+def recognises(source: Source) -> bool:
+    return tells(source, ("self cpu", "self cuda", "cpu total", "cuda total"), _HEADER)
+
+
+def read(source: Source) -> Profile:
+    recordings = _recordings(_tables(source))
+    if not recordings:
+        raise source.error("has the header of a PyTorch profiler table, but no whole row")
+    tables: dict[str, list[Row]] = defaultdict(list)
+    warnings = []
+    for number, recording in enumerate(recordings, 1):
+        process = source.name if number == 1 else f"{source.name}, table {number}"
+        found, notes = _sort_entries(recording)
+        warnings += notes
+        for table, rows in found.items():
+            tables[table] += [row | {"process": process} for row in rows]
+    if len(recordings) > 1:
+        warnings.append(f"holds tables of {len(recordings)} recordings, which were added up; give one at a time")
+    devices = named_devices(source.text)
+    return Profile.of(source, FORMAT, process=None, rank=None, warnings=warnings, devices=devices, **tables)
+
+
+def _plain_title(title: str) -> str:
+    return re.sub("cuda|xpu|hip", "gpu", title.lower()).replace("number of", "# of")
+
+
+def _tables(source: Source) -> list[_Table]:
+    tables: list[_Table] = []
+    row = ""
+    for number, written in enumerate(source.text.split("\n"), 1):
+        # Cells are told by their form, not by their place: pasting loses the alignment.
+        line = " ".join(written[:MOST_LINE_CHARACTERS].replace("|", " ").split())
+        if header := re.search(_HEADER, line, re.IGNORECASE):
+            tables.append(_Table(re.findall(_TITLE, line, re.IGNORECASE)))
+            prefix = rf"(?:\S+ ){{{len(line[: header.start()].split())}}}" if ":" in line[: header.start()] else ""
+            row = rf"(?i){prefix}(.+?) " + " ".join(f"({_cell(title)})" for title in tables[-1].titles) + "( .*)?"
+        elif tables and (footer := re.search(_FOOTER, line)):
+            side = "cpu" if footer[2].lower() == "cpu" else "gpu"
+            tables[-1].footer.setdefault(side, figure(number, "totals", footer[1], footer[3]))
+        elif tables and not tables[-1].footer and (found := re.fullmatch(row, line)):
+            name, *cells, rest = found.groups()
+            shapes = re.search(r"\[\[.*\]\]", rest or "")
+            titled = tuple(zip(tables[-1].titles, cells, strict=True))
+            tables[-1].entries.append(_Entry(name, titled, shapes and shapes[0].replace(" ", ""), number))
+        elif tables and not tables[-1].footer and re.search(rf"\d% {_TIME}", line):
+            source.warnings.append("has rows that are cut off or wrapped, which were left out")
+    return [table for table in tables if table.entries]
+
+
+def _cell(title: str) -> str:
+    if title.endswith("%"):
+        return r"(?:[\d.]+%?|nan)"
+    if title.lower().endswith("mem"):
+        return r"-?[\d.]+ ?[kmg]?b"
+    return r"\d+" if title.lower().endswith("calls") else _TIME
+
+
+def _recordings(tables: list[_Table]) -> list[_Table]:
+    """Tables with the same totals are one recording, sorted or grouped in several ways."""
+    by_totals: dict[object, _Table] = {}
+    for at, table in enumerate(tables):
+        first = by_totals.setdefault(tuple(row["text"] for row in table.footer.values()) or at, table)
+        listed = {entry.name for entry in first.entries}
+        first.entries += [entry for entry in table.entries if entry.name not in listed]
+    return list(by_totals.values())
+
+
+def _device_work(table: _Table, total_ns: float | None) -> set[_Entry]:
+    on_host = {entry.name for entry in table.entries if entry.host_ns}
+    work = [
+        entry
+        for entry in table.entries
+        if entry.device_ns
+        and entry.name not in on_host
+        and not re.match(_NO_KERNEL, entry.name)
+        and (entry.host_ns == 0 or entry.copy_kind or re.match(_KERNEL, entry.name))
+    ]
+    # The footer leaves annotations out, so rows that add up to more than it hold some.
+    doubtful = [entry for entry in work if not entry.copy_kind and not re.match(_KERNEL, entry.name)]
+    for entry in sorted(doubtful, key=lambda entry: -entry.device_ns):
+        if not total_ns or sum(each.device_ns for each in work) <= total_ns * (1 + ROUNDING):
+            break
+        work.remove(entry)
+    return set(work)
+
+
+def _sort_entries(table: _Table) -> tuple[dict[str, list[Row]], list[str]]:
+    total_ns = table.footer.get("gpu", {}).get("value") or _total_from_shares(table)
+    work = _device_work(table, total_ns)
+    rows: dict[str, list[Row]] = defaultdict(list, metrics=list(table.footer.values()))
+    for entry in table.entries:
+        common = {"name": entry.name, "calls": entry.value("# of calls")}
+        if entry in work and entry.copy_kind:
+            rows["copies"].append({"kind": entry.copy_kind, "calls": common["calls"], "duration_ns": entry.device_ns})
+        elif entry in work:
+            rows["kernels"].append(common | {"timing": "totals", "duration_ns": entry.device_ns})
+        elif re.match(_HOST_CALL, entry.name):
+            rows["host_calls"].append(common | {"duration_ns": entry.host_ns})
+        else:
+            times = {"duration_ns": entry.host_ns, "device_ns": entry.value("gpu total", "self gpu")}
+            rows["operators"].append(common | times | {"input_dims": entry.shapes})
+            own = [(title, cell) for title, cell in entry.cells if re.match(r"(?i)self [^%]*$", title)]
+            rows["metrics"] += [figure(entry.line, entry.name, title, cell) for title, cell in own]
+    unlisted = (total_ns or 0) - sum(entry.device_ns for entry in work)
+    if not total_ns or unlisted <= ROUNDING * total_ns:
+        return rows, ["has no device total, so kernels may be missing from it"] if work and not total_ns else []
+    rows["kernels"].append({"name": UNLISTED, "timing": "totals", "calls": None, "duration_ns": round(unlisted)})
+    return rows, [f"{unlisted / total_ns:.0%} of its GPU time is in kernels that it does not list; raise row_limit"]
+
+
+def _total_from_shares(table: _Table) -> float | None:
+    """For a table pasted without its footer. The longest row's percentage is the least rounded."""
+    longest = max(table.entries, key=lambda entry: entry.device_ns)
+    shares = (first_quantity(cell) for title, cell in longest.cells if _plain_title(title) == "self gpu %")
+    share = next(shares, None)
+    return 100 * longest.device_ns / share.value if share and share.value else None
