@@ -1,0 +1,68 @@
+"""Lines in any framework's log that tell of lost time: recompiling, a full allocator or KV cache, untuned GEMMs."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.readers._benchmark_names import run_name
+from profilo_pipeline.profiles.readers._log_lines import Row, figure, numbered, tells
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "training-log"
+
+
+class _Notice(NamedTuple):
+    word: str
+    pattern: str  # with a group where the line states a count itself
+
+
+_NOTICES = {
+    "recompilations": _Notice("recompiling function", r"recompiling function \S+ in "),
+    "recompile limit reached": _Notice("hit config.", r"_dynamo hit config\.\w+_limit"),
+    "graph breaks": _Notice("graph break", r"graph break (?:in user code at|from `|due to unsupported)"),
+    "allocation retries": _Notice("allocation retries", r"\b(\d{1,9}) \w+ memory allocation retries"),
+    "allocator cache flushes": _Notice("cache flushes", r"\b(\d{1,9}) pytorch allocator cache flushes"),
+    "out of memory": _Notice("out of memory", r"(?:HIP|CUDA) out of memory\. tried to allocate"),
+    "preemptions": _Notice("preempted by", r"preempted by PreemptionMode(?:[^\n]{0,400}?preemption(?:_cnt)?=(\d+))?"),
+    "default MoE config": _Notice("default moe config", r"using default MoE config\."),
+    "attention fallback": _Notice("not compiled with", r"torch was not compiled with (?:flash|memory efficient) att"),
+    "hipBLASLt fallback": _Notice("hipblaslt on an", r"attempting to use hipBLASLt on an? unsupported architecture"),
+    "collective timeouts": _Notice("watchdog caught", r"watchdog caught collective operation timeout"),
+}
+_UNTUNED = _Notice("not found tuned config", r"\bM: ?(\d+), N: ?(\d+), K: ?(\d+)\b[^\n]{0,300}?not found tuned config")
+_BUILD = _Notice("finish build [", r"finish build \[(\w+)\], cost ([\d.]+) ?s")
+
+
+def recognises(source: Source) -> bool:
+    return any(_has(source, notice) for notice in (*_NOTICES.values(), _UNTUNED, _BUILD))
+
+
+def read(source: Source) -> Profile:
+    return Profile.of(source, FORMAT, process=run_name(source), metrics=[*_counts(source), *_aiter(source.text)])
+
+
+def _has(source: Source, notice: _Notice) -> bool:
+    return tells(source, (notice.word,), notice.pattern)
+
+
+def _counts(source: Source) -> Iterator[Row]:
+    lowered = source.text.lower()
+    for label, notice in _NOTICES.items():
+        if notice.word in lowered and (found := list(numbered(source.text, notice.pattern))):
+            # Stated counts are not added up: some are running totals, and every rank states its own.
+            stated = [int(match[1]) for _, match in found if match.lastindex]
+            count = max(stated) if stated else len(found)
+            yield {"line": found[0][0], "section": "notices", "label": label, "value": count, "text": str(count)}
+
+
+def _aiter(text: str) -> Iterator[Row]:
+    """AITER prints each line twice, and in every worker."""
+    shapes: dict[str, int] = {}
+    for line, match in numbered(text, _UNTUNED.pattern):
+        shapes.setdefault("M={}, N={}, K={}".format(*match.groups()), line)
+    for shape, line in shapes.items():
+        yield {"line": line, "section": "aiter", "label": _UNTUNED.word, "text": shape}
+    builds: dict[str, Row] = {}
+    for line, match in numbered(text, _BUILD.pattern):
+        builds.setdefault(match[1], figure(line, "aiter", "finish build", match[2], "s") | {"text": match[1]})
+    yield from builds.values()

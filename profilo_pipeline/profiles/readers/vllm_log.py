@@ -1,0 +1,69 @@
+"""What a vLLM engine logs, as a server or under a benchmark: its start-up, and its load every few seconds."""
+
+import re
+from collections.abc import Iterator
+
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.readers._benchmark_names import run_name
+from profilo_pipeline.profiles.readers._log_lines import Row, figure, first_settings, named_devices, numbered, tells
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "training-log"
+
+_WORDS = ("avg prompt throughput", "llm engine (", "kv cache size", "maximum concurrency for")
+_LOAD = r"(?:engine (\d+): )?(avg prompt throughput: *\d.*)"
+_TELLING = (
+    rf"{_LOAD}|initializing an? (?:v\d )?LLM engine \(|GPU KV cache size: \d|maximum concurrency for [\d,]+ tokens"
+)
+# Only a figure that its unit or a comma ends is whole.
+_LOAD_FIELD = r"(?i)(?:^|, )([a-z][a-z ]{0,40}): *(\d+(?:\.\d+)?) ?(tokens/s|reqs|%|(?=,))"
+_SECONDS = r"[\d.]+ ?s(?:ecs|econds)?\b"
+_SIZE = r"-?[\d.]+ ?Gi?B"
+_STARTUP = {
+    "Loading weights took": rf"loading weights took ({_SECONDS})",
+    "Model loading took": rf"(?:model loading|loading model weights) took ({_SIZE})",
+    "Memory profiling takes": rf"memory profiling takes ({_SECONDS})",
+    "torch.compile takes": rf"torch\.compile (?:takes|took) ({_SECONDS})",
+    "Compiling a graph takes": rf"compiling a graph for [^\n]{{0,80}} takes ({_SECONDS})",
+    "Graph capturing finished in": rf"graph capturing finished in ({_SECONDS})",
+    "init engine took": rf"init engine \([^)\n]{{0,80}}\) took ({_SECONDS})",
+    "total_gpu_memory": rf"total_gpu_memory \(({_SIZE})",
+    "Available KV cache memory": rf"(?:available KV cache memory:|reserved for KV cache is) ({_SIZE})",
+    "GPU KV cache size": r"GPU KV cache size: ([\d,]+) tokens",
+    "GPU blocks": r"# (?:GPU|rocm|cuda) blocks: (\d+),",
+    "Maximum concurrency": r"maximum concurrency for [\d,]+ tokens per request: ([\d.]+)x",
+}
+_SETTING = (
+    r"\b(dtype|max_seq_len|(?:tensor|pipeline|data)_parallel_size|quantization|enforce_eager|kv_cache_dtype"
+    r"|enable_prefix_caching|max_num_seqs|max_num_batched_tokens|gpu_memory_utilization|disable_custom_all_reduce)"
+    r"(?:=|': )'?(?!None\b)([\w.]*\w)'?(?=[,)}]|\.$)"
+)
+_ATTENTION = r"\busing ((?:(?!MoE)[\w.]+ ){0,2}\w*(?:attention|attn|MLA)\w*) backend(?! for)"
+
+
+def recognises(source: Source) -> bool:
+    return tells(source, _WORDS, _TELLING)
+
+
+def read(source: Source) -> Profile:
+    text = source.text
+    metrics = [*first_settings(text, _SETTING), *_startup(text), *_load(text)]
+    return Profile.of(source, FORMAT, process=run_name(source), metrics=metrics, devices=named_devices(text))
+
+
+def _startup(text: str) -> Iterator[Row]:
+    """The first of each: every worker repeats them."""
+    for label, pattern in _STARTUP.items():
+        if first := next(numbered(text, pattern), None):
+            yield figure(first[0], "startup", label, first[1][1])
+    if first := next(numbered(text, _ATTENTION), None):
+        yield {"line": first[0], "section": "settings", "label": "attention backend", "text": first[1][1]}
+    if first := next(numbered(text, "application startup complete"), None):
+        yield {"line": first[0], "section": "startup", "label": "Application startup complete"}
+
+
+def _load(text: str) -> Iterator[Row]:
+    for line, match in numbered(text, _LOAD):
+        engine = int(match[1]) if match[1] else None
+        for label, number, unit in re.findall(_LOAD_FIELD, match[2]):
+            yield figure(line, "load", label, number, unit.lower() or None, rank=engine)
