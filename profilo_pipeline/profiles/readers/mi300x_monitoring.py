@@ -1,0 +1,66 @@
+"""The monitoring CSVs of an MI300X benchmark folder: GPU use, power and temperature, and the host's CPU and memory."""
+
+import polars as pl
+
+from profilo_pipeline.profiles.delimited import Header, find_header, read_table
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.readers._benchmark_names import run_name
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "mi300x-benchmarks"
+
+# The columns of each file, its telling one first.
+_FILES = (
+    ("gpu_use_percent", "vram_used_bytes", "vram_total_bytes"),
+    ("power_watts", "power_cap_watts"),
+    ("temp_junction_celsius", "temp_edge_celsius"),
+    ("cpu_idle_percent",),
+    ("available_gb", "usage_percent"),
+)
+
+
+def _header(source: Source) -> Header | None:
+    for telling, *_ in _FILES:
+        # Other monitors write a timestamp and a power too.
+        also = ("device", "power_cap_watts") if telling == "power_watts" else ()
+        if header := find_header(source, "timestamp", telling, *also):
+            return header
+    return None
+
+
+def recognises(source: Source) -> bool:
+    return _header(source) is not None
+
+
+def read(source: Source) -> Profile:
+    header = _header(source)
+    assert header
+    figures = [column for columns in _FILES for column in columns]
+    samples = read_table(source, header, dict.fromkeys(("timestamp", *figures), pl.Float64) | {"device": pl.String})
+    telemetry = pl.concat(
+        samples.select(
+            device=pl.col("device").str.extract(r"(\d+)").cast(pl.Int64, strict=False),
+            time_ns=(pl.col("timestamp") * 1000).round().cast(pl.Int64) * 10**6,
+            metric=pl.lit(metric),
+            value=value,
+            unit=pl.lit(unit),
+        )
+        for (metric, unit), value in _metrics().items()
+    ).filter(pl.col("value").is_finite())
+    if telemetry.is_empty():
+        raise source.error("is a monitoring file without a sample")
+    mislabelled = (samples["temp_edge_celsius"] > samples["temp_junction_celsius"]).any()
+    warnings = ["its edge temperature exceeds the junction's, so the hotter of the two was read"] if mislabelled else []
+    return Profile.of(source, FORMAT, process=run_name(source), warnings=warnings, telemetry=telemetry)
+
+
+def _metrics() -> dict[tuple[str, str], pl.Expr]:
+    return {
+        ("gpu_busy", "%"): pl.col("gpu_use_percent"),
+        ("memory_used", "%"): 100 * pl.col("vram_used_bytes") / pl.col("vram_total_bytes"),
+        ("power", "W"): pl.col("power_watts"),
+        ("power_cap", "W"): pl.col("power_cap_watts"),
+        ("temperature", "C"): pl.max_horizontal("temp_junction_celsius", "temp_edge_celsius"),
+        ("cpu_busy", "%"): 100 - pl.col("cpu_idle_percent"),
+        ("host_memory_used", "%"): pl.col("usage_percent"),
+    }

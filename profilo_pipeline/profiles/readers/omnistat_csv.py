@@ -1,0 +1,130 @@
+"""Omnistat's CSV exports: a row a time, and a column a series, under a header row for each of its labels."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import takewhile
+from pathlib import PurePath
+
+import polars as pl
+
+from profilo_pipeline.profiles.delimited import Header, find_header
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.readers._log_lines import Row, in_base_unit
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "omnistat"
+
+_GPU_METRICS = {
+    "rocm_utilization_percentage": ("gpu_busy", "%"),
+    "rocm_vram_used_percentage": ("memory_used", "%"),
+    "rocm_vram_busy_percentage": ("memory_busy", "%"),
+    "rocm_average_socket_power_watts": ("power", "W"),
+    "rocm_power_cap_watts": ("power_cap", "W"),
+    "rocm_temperature_celsius": ("temperature", "C"),
+    "rocm_temperature_memory_celsius": ("memory_temperature", "C"),
+    "rocm_sclk_clock_mhz": ("clock", "MHz"),
+    "rocm_mclk_clock_mhz": ("memory_clock", "MHz"),
+}
+_CUMULATIVE = r"omnistat_network_[rt]x_bytes|omnistat_host_io_\w+_bytes|rocm_xgmi_total_\w+_kilobytes"
+
+# Each column's labels, by the column's name.
+Labels = dict[str, dict[str, str]]
+
+
+def _header(source: Source) -> Header | None:
+    header = find_header(source, "metric")
+    return header if header and header.columns[1].startswith(("rocm_", "omnistat_")) else None
+
+
+def recognises(source: Source) -> bool:
+    return _header(source) is not None
+
+
+def read(source: Source) -> Profile:
+    header = _header(source)
+    assert header
+    labels, samples = _series(source, header)
+    telemetry = [*_gpus(labels, samples), *_hosts(labels, samples)]
+    metrics = list(_traffic(labels, samples))
+    if not telemetry and not metrics:
+        raise source.error(f"is an Omnistat export of {header.titles[1]}, which Profilo does not read")
+    return Profile.of(
+        source,
+        FORMAT,
+        process=str(PurePath(source.name).with_name("omnistat")),
+        telemetry=pl.concat(telemetry).drop_nulls("value") if telemetry else [],
+        metrics=metrics,
+    )
+
+
+def _series(source: Source, header: Header) -> tuple[Labels, pl.DataFrame]:
+    lines = [line for line in source.text[source.text.find(header.line) :].split("\n") if line.strip()]
+    is_sample = re.compile(r'"?\d').match
+    stacked = list(csv.reader(takewhile(lambda line: not is_sample(line), lines), delimiter=header.separator))
+    names = [str(at) for at in range(len(header.columns))]
+    labels = {
+        name: {row[0].strip().lower(): row[at].strip() for row in stacked if at < len(row)}
+        for at, name in enumerate(names)
+        if at
+    }
+    rows = [line for line in lines if is_sample(line)]
+    whole = [row for row in rows if row.count(header.separator) == len(names) - 1]
+    if len(whole) < len(rows):
+        source.warnings.append("has rows that are cut off, which were left out")
+    if not whole:
+        raise source.error("is an Omnistat export without a sample")
+    cells = pl.read_csv(
+        "\n".join([header.separator.join(names), *whole]).encode(), separator=header.separator, infer_schema=False
+    )
+    time = pl.col("0").str.replace("T", " ").str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="ns", strict=False)
+    values = pl.exclude("0").str.strip_chars()
+    if header.separator != ",":
+        values = values.str.replace(",", ".")
+    samples = cells.select(values.cast(pl.Float64, strict=False).fill_nan(None), time_ns=time.dt.epoch("ns"))
+    if any(samples[name].null_count() > cells[name].null_count() for name in labels):
+        source.warnings.append("has cells that are not numbers, which were left out")
+    return labels, samples
+
+
+def _telemetry(samples: pl.DataFrame, value: pl.Expr, metric: str, unit: str, device: int | None) -> pl.DataFrame:
+    return samples.select(
+        "time_ns", value=value, metric=pl.lit(metric), unit=pl.lit(unit), device=pl.lit(device, pl.Int64)
+    )
+
+
+def _gpus(labels: Labels, samples: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """The cards of each node are numbered on from those of the node before."""
+    cards = {name: int(label["card"]) for name, label in labels.items() if label.get("card", "").isdecimal()}
+    nodes = sorted({labels[name].get("instance", "") for name in cards})
+    per_node = max(cards.values(), default=0) + 1
+    for name, card in cards.items():
+        if known := _GPU_METRICS.get(labels[name].get("metric", "").lower()):
+            device = nodes.index(labels[name].get("instance", "")) * per_node + card
+            yield _telemetry(samples, pl.col(name), *known, device)
+
+
+def _hosts(labels: Labels, samples: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    nodes: dict[str | None, dict[str, pl.Expr]] = defaultdict(dict)
+    for name, label in labels.items():
+        nodes[label.get("instance")][label.get("metric", "").lower().removeprefix("omnistat_host_")] = pl.col(name)
+    for node in nodes.values():
+        # The utilisation is a number of busy cores.
+        if {"cpu_aggregate_core_utilization", "cpu_num_logical_cores"} <= node.keys():
+            busy = node["cpu_aggregate_core_utilization"] / node["cpu_num_logical_cores"]
+            yield _telemetry(samples, 100 * busy, "cpu_busy", "%", None)
+        if {"mem_available_bytes", "mem_total_bytes"} <= node.keys():
+            free = node["mem_available_bytes"] / node["mem_total_bytes"]
+            yield _telemetry(samples, 100 * (1 - free), "host_memory_used", "%", None)
+
+
+def _traffic(labels: Labels, samples: pl.DataFrame) -> Iterator[Row]:
+    """Counters run from boot: the job's part is what they rose by, on all nodes together."""
+    risen: dict[tuple[str, str], float] = defaultdict(float)
+    for name, label in labels.items():
+        if re.fullmatch(_CUMULATIVE, metric := label.get("metric", "").lower()) and samples[name].count() > 1:
+            section = f"traffic {label.get('device_class', '')}".strip()
+            risen[section, metric] += float(samples[name].drop_nulls().diff().clip(0).sum())
+    for (section, metric), amount in risen.items():
+        yield {"section": section, "label": metric} | in_base_unit(amount, "kb" if "kilobytes" in metric else "b")

@@ -1,0 +1,58 @@
+"""RCCL and NCCL debug logs. Every rank logs each collective, without its duration."""
+
+from collections import Counter
+
+import polars as pl
+
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.readers._log_lines import Row, numbered, tells
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "rccl"
+
+_TELLING = r"[NR]CCL INFO (?:\w+: opCount |using network |channel [^\n]{0,120} via )"
+_CALL = (
+    r"(?i)(?:^\[?(?<seconds>\d{10})\.(?<fraction>\d{1,9}))?.*?(?:(?<host>[\w.-]+):\d+:\d+ \[(?<device>\d+)\] )?"
+    r"[NR]CCL INFO (?<name>\w+): opCount .*? count (?<count>\d+) datatype (?<type>\d+) "
+    r"(?:.*?\[nranks=(?<group_size>\d+)\])?(?:.*?globalrank (?<rank>\d+))?"
+)
+_TRANSPORT = r"CCL INFO (?:channel [^\n]{0,120}? (via [A-Z\d]+(?:/[A-Z]+)?)|(using network \w+))"
+# By ncclDataType_t: the integers, FP16, FP32, FP64, BF16 and the two FP8s.
+_ELEMENT_BYTES = dict(enumerate((1, 1, 4, 4, 8, 8, 2, 4, 8, 2, 1, 1)))
+
+
+def recognises(source: Source) -> bool:
+    return tells(source, ("ccl info ",), _TELLING)
+
+
+def read(source: Source) -> Profile:
+    calls = _calls(source.text)
+    ranks = calls["rank"].unique()
+    rank = ranks[0] if len(ranks) == 1 else None
+    return Profile.of(source, FORMAT, rank=rank, collectives=calls, metrics=_transports(source.text))
+
+
+def _calls(text: str) -> pl.DataFrame:
+    lines = pl.Series([text]).str.split("\n").explode()
+    calls = lines.filter(lines.str.contains("(?i)opCount")).str.extract_groups(_CALL).struct.unnest().drop_nulls("name")
+
+    def number(column: str) -> pl.Expr:
+        return pl.col(column).cast(pl.Int64, strict=False)
+
+    # Older versions give only the device, which is the rank where one node wrote the log.
+    on_one_node = (pl.col("host").n_unique() == 1) & (number("group_size").max() <= number("device").n_unique())
+    return calls.select(
+        "name",
+        rank=number("rank").fill_null(pl.when(on_one_node).then(number("device"))),
+        start_ns=number("seconds") * 10**9 + pl.col("fraction").str.pad_end(9, "0").cast(pl.Int64),
+        bytes=number("count") * number("type").replace_strict(_ELEMENT_BYTES, default=None, return_dtype=pl.Int64),
+        group_size=number("group_size"),
+    )
+
+
+def _transports(text: str) -> list[Row]:
+    """How often each way between ranks was chosen: sockets or shared memory in place of xGMI or RDMA are slow."""
+    counts = Counter(match[1] or match[2] for _, match in numbered(text, _TRANSPORT))
+    if warned := text.count("CCL WARN"):
+        counts["WARN"] = warned
+    return [{"section": "rccl", "label": label, "value": count, "text": str(count)} for label, count in counts.items()]

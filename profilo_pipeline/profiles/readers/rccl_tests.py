@@ -1,0 +1,134 @@
+"""rccl-tests and nccl-tests: the printed tables, and the JSON lines of `-Z json`."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import msgspec
+
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.readers._log_lines import Row, figure, numbered, tells
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = "rccl"
+
+_WORDS = ("busbw", " sum ", " none ")
+_TYPE = r"(?:u?int\d+|half|float|double|bfloat16|fp?8\w*)"
+_TIMING = r"(\d+(?:\.\d+)?(?:e\+\d+)?) +(\d+\.\d+) +(\d+\.\d+) +(N/A|\d[\d.e+-]*)\*?"
+# Bandwidths always have decimals, which tells a root from a whole number of microseconds.
+_ROW = rf"(?<![\d.])(\d+) +\d+ +({_TYPE}) +(?:[a-z]+ +)?(?:-?\d+ +)?{_TIMING}(?: +{_TIMING})?"
+_JSON_ROW = r'\{[^{}\n]{0,400}"busBw"[^{}\n]{0,200}\}'
+_RANK = r"\brank +(\d+) .{0,40}?pid +\d+ on +(\S+) device +(\d+) \[[^\]]{0,20}\] +(\S.{0,80})"
+_PROGRAM = r"\b(all_reduce|all_gather|reduce_scatter|broadcast|reduce|alltoallv?|scatter|gather|sendrecv)_perf\b"
+_COLLECTIVES = {"alltoall": "AllToAll", "alltoallv": "AllToAllv", "sendrecv": "SendRecv"}
+
+
+class _Timing(msgspec.Struct, rename="camel"):
+    size: int
+    time: float  # microseconds
+    alg_bw: float
+    bus_bw: float
+    in_place: int
+    type: str | None = None
+    wrong: str | float | None = None
+    name: str | None = None
+    ranks: int | None = None
+    nodes: int | None = None
+
+
+@dataclass
+class _Table:
+    name: str | None = None
+    hosts: dict[int, str] = field(default_factory=dict)  # by rank
+    timings: list[_Timing] = field(default_factory=list)
+
+
+def recognises(source: Source) -> bool:
+    return tells(source, _WORDS, _JSON_ROW + "|" + _ROW.replace(" +", r"[ \t]+"))
+
+
+def read(source: Source) -> Profile:
+    text = source.text.replace("\t", " ")
+    # With both, the JSON repeats the table.
+    timings = list(_json_timings(source)) or [timing for table in _tables(text) for timing in _described(table)]
+    if not timings:
+        raise source.error("looks like rccl-tests output, but has no whole measurement")
+    if len(re.findall(rf"(?i)\d +{_TYPE} +[a-z]+ ", text)) > len(re.findall(f"(?i){_ROW}", text)):
+        source.warnings.append("has rows that are cut off or broken by other output, which were left out")
+    averages = numbered(text, r"(avg bus bandwidth) *: *([\d.]+)\s")
+    named = dict.fromkeys((int(device), name.strip()) for _, _, device, name in re.findall(f"(?i){_RANK}", text))
+    wrong = sum(bool(re.fullmatch(r"[1-9]\d*", str(timing.wrong))) for timing in timings)
+    if wrong:
+        source.warnings.append(f"{wrong} of its measurements returned wrong data")
+    return Profile.of(
+        source,
+        FORMAT,
+        devices=[{"device": device, "name": name} for device, name in named],
+        collectives=[_collective(timing) for timing in timings],
+        benchmarks=[_benchmark(timing) for timing in timings],
+        metrics=[figure(line, "rccl-tests", match[1], match[2], "GB/s") for line, match in averages],
+    )
+
+
+def _json_timings(source: Source) -> Iterator[_Timing]:
+    for line in source.text.split("\n"):
+        if re.match(r'\s*\{\s*"name"', line):
+            try:
+                yield msgspec.json.decode(line.strip().rstrip(","), type=_Timing, strict=False)
+            except msgspec.DecodeError:
+                source.warnings.append("has lines that are cut off or damaged, which were left out")
+
+
+def _tables(text: str) -> list[_Table]:
+    tables = [_Table()]
+    for line in text.split("\n"):
+        if row := re.search(_ROW, line, re.IGNORECASE):
+            size, dtype, *cells = row.groups()
+            for in_place, (time, alg_bw, bus_bw, wrong) in enumerate((cells[:4], cells[4:])):
+                if time:
+                    timing = _Timing(int(size), float(time), float(alg_bw), float(bus_bw), in_place, dtype, wrong)
+                    tables[-1].timings.append(timing)
+            continue
+        rank = re.search(_RANK, line, re.IGNORECASE)
+        program = re.search(_PROGRAM, line) if "concluded" not in line else None
+        if tables[-1].timings and (rank or program or "nThread" in line):
+            tables.append(_Table())
+        if rank:
+            tables[-1].hosts[int(rank[1])] = rank[2]
+        elif program:
+            tables[-1].name = _COLLECTIVES.get(program[1], program[1].title().replace("_", ""))
+    return [table for table in tables if table.timings]
+
+
+def _described(table: _Table) -> Iterator[_Timing]:
+    # Older tables do not name their collective. Only an all-reduce moves more over the bus than it delivers.
+    fastest = max(table.timings, key=lambda timing: timing.alg_bw)
+    name = table.name or ("AllReduce" if fastest.bus_bw > 1.2 * fastest.alg_bw > 0.1 else None)
+    # People shorten the list of ranks, but keep its last.
+    ranks = max(table.hosts) + 1 if table.hosts else None
+    nodes = len(set(table.hosts.values())) if len(table.hosts) == ranks else None
+    for timing in table.timings:
+        yield msgspec.structs.replace(timing, name=name, ranks=ranks, nodes=nodes)
+
+
+def _collective(timing: _Timing) -> Row:
+    return {
+        "name": timing.name,
+        "duration_ns": round(timing.time * 1000),
+        "bytes": timing.size,
+        "group_size": timing.ranks,
+        "bus_gbs": timing.bus_bw,
+    }
+
+
+def _benchmark(timing: _Timing) -> Row:
+    parameters = {key: getattr(timing, key) for key in ("size", "type", "in_place", "ranks", "nodes")}
+    name = f"rccl-tests {timing.name or ''}".strip()
+    return {
+        "name": name,
+        "parameters": json.dumps(parameters),
+        "metric": "busbw",
+        "value": timing.bus_bw,
+        "unit": "GB/s",
+    }

@@ -1,0 +1,46 @@
+"""The JSON that vLLM's latency, throughput and serving benchmarks save, one result or several appended."""
+
+import re
+
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.readers import _vllm_results
+from profilo_pipeline.profiles.readers._log_lines import NUMBER
+from profilo_pipeline.profiles.readers._vllm_results import PARAMETERS, Result, profile_of, unit_of
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = _vllm_results.FORMAT
+
+_TELLING_KEYS = (
+    ('"avg_latency"', '"latencies"'),
+    ('"total_num_tokens"', '"tokens_per_second"'),
+    ('"completed"', '"total_input_tokens"'),
+)
+# Not a JSON parser: this passes over the per-request arrays, and reads a pasted or cut-off file too.
+# Generated text cannot match, as its quotes are escaped.
+_FIELD = rf'(?i)"([\w.]{{1,40}})": *(?:"([^"\\\n]{{0,200}})"|({NUMBER}|Infinity)(?=[,}}\s]))'
+_NAMES = {
+    "model_id": "model",
+    "elapsed_time": "duration",
+    "requests_per_second": "request_throughput",
+    "tokens_per_second": "total_token_throughput",  # prompt and output tokens together
+}
+
+
+def recognises(source: Source) -> bool:
+    head = source.head.lower()
+    return any(all(key in head for key in keys) for keys in _TELLING_KEYS)
+
+
+def read(source: Source) -> Profile:
+    results = [Result()]
+    for key, text, number in re.findall(_FIELD, source.text):
+        name = f"p{key}_latency" if key.isdecimal() else _NAMES.get(key.lower(), key.lower().removesuffix("_ms"))
+        if name in results[-1].figures or (name in results[-1].parameters and results[-1].figures):
+            results.append(Result())
+        if name in PARAMETERS:
+            results[-1].parameters[name] = text or number.replace("Infinity", "inf")
+        elif number[:1].isdecimal() and unit_of(name) and (not key.isdecimal() or "avg_latency" in results[-1].figures):
+            results[-1].figures[name] = float(number)
+    if source.text.rfind("}") < source.text.rfind('":'):
+        source.warnings.append("is cut off; the figures before the cut were read")
+    return profile_of(source, results)

@@ -1,0 +1,71 @@
+"""What vLLM's latency, throughput and serving benchmarks print, one result or a sweep of them."""
+
+import re
+from collections.abc import Iterator
+
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.readers import _vllm_results
+from profilo_pipeline.profiles.readers._log_lines import tells
+from profilo_pipeline.profiles.readers._vllm_results import PARAMETERS, Result, profile_of
+from profilo_pipeline.profiles.source import Source
+
+FORMAT = _vllm_results.FORMAT
+
+_WORDS = ("serving benchmark result", "ttft (ms)", "(tok/s)", "avg latency", "requests/s")
+_DECIMAL = r"(\d+\.\d+)"
+_THROUGHPUT = rf"throughput: {_DECIMAL} requests/s, {_DECIMAL} (?:total )?tokens/s(?:, {_DECIMAL} output tokens/s)?"
+_LATENCY = rf"\b(?:avg|(\d\d)% percentile) latency: {_DECIMAL} seconds"
+_TELLING = rf"= serving benchmark result =|(?:ttft \(ms\)|token throughput \(tok/s\)): +\d|{_THROUGHPUT}|{_LATENCY}"
+_NAMES = {
+    "successful requests": "completed",
+    "failed requests": "failed",
+    "benchmark duration (s)": "duration",
+    "total input tokens": "total_input_tokens",
+    "total generated tokens": "total_output_tokens",
+    "request throughput (req/s)": "request_throughput",
+    "request goodput (req/s)": "request_goodput",
+    "output token throughput (tok/s)": "output_throughput",
+    "total token throughput (tok/s)": "total_token_throughput",
+    "peak concurrent requests": "max_concurrent_requests",
+    "maximum request concurrency": "max_concurrency",
+    "request rate configured (rps)": "request_rate",
+    "traffic request rate": "request_rate",
+}
+# A count is followed by padding and any other figure has two decimals, unless the text was cut there.
+_SERVING = (
+    rf"({'|'.join(map(re.escape, _NAMES))}|(mean|median|p[\d.]{{1,5}}) (ttft|tpot|itl|e2el) \(ms\))"
+    r":\s+(\d+\.\d\d|\d+(?:\.\d)?(?=\s)|inf)"
+)
+
+
+def recognises(source: Source) -> bool:
+    return tells(source, _WORDS, _TELLING)
+
+
+def read(source: Source) -> Profile:
+    results = [Result()]
+    for line in source.text.splitlines(keepends=True):
+        if results[-1].figures and re.search(r"Namespace\(|(?i:serving benchmark result)", line):
+            results.append(Result())
+        if "Namespace(" in line:
+            arguments = re.findall(r"\b(\w+)='?([^,')]{1,200})'?(?=[,)])", line)
+            results[-1].parameters = {key: text for key, text in arguments if key in PARAMETERS and text != "None"}
+        for name, text in _figures(line.lower()):
+            # These parameters are printed above a result's figures, so they open the next one.
+            if name in results[-1].figures or (name in PARAMETERS and len(results[-1].figures) > 2):
+                results.append(Result())
+            if name in PARAMETERS:
+                results[-1].parameters[name] = text
+            elif text != "inf":
+                results[-1].figures[name] = float(text)
+    return profile_of(source, results)
+
+
+def _figures(line: str) -> Iterator[tuple[str, str]]:
+    if "requests/s" in line and (found := re.search(_THROUGHPUT, line)):
+        names = ("request_throughput", "total_token_throughput", "output_throughput")
+        yield from ((name, text) for name, text in zip(names, found.groups(), strict=True) if text)
+    elif "latency:" in line and (found := re.search(_LATENCY, line)):
+        yield f"p{found[1]}_latency" if found[1] else "avg_latency", found[2]
+    elif found := re.search(_SERVING, line):
+        yield _NAMES.get(found[1]) or f"{found[2]}_{found[3]}", found[4]

@@ -1,0 +1,51 @@
+import json
+
+from log_samples import paste, read, results, text_of, warns
+
+
+def parameters(profile):
+    return [json.loads(each) for each in profile["benchmarks"]["parameters"].unique(maintain_order=True)]
+
+
+def test_each_block_of_a_sweep_is_a_result():
+    profile = read("vllm-bench/serve.txt")
+    assert results(profile, "output_throughput") == [80, 320]
+    assert results(profile, "median_ttft") == [45.5e6, 150.75e6]
+    assert parameters(profile) == [{"max_concurrency": 4, "result": 1}, {"max_concurrency": 16, "result": 2}]
+
+
+def test_a_figure_cut_short_is_left_out():
+    text = text_of("vllm-bench/serve.txt")
+    assert results(paste(text[: text.index("150.75") + 2]), "median_ttft") == [45.5e6]
+
+
+def test_serving_json_ignores_generated_text_and_paths():
+    profile = read("vllm-bench/serve.json")
+    assert (results(profile, "completed"), results(profile, "median_ttft")) == ([3], [200e6])
+    assert parameters(profile) == [{"model": "tiny", "num_prompts": 4, "request_rate": "inf"}]
+    assert warns(profile, "only 3 of 4 requests")
+
+
+def test_appended_results_stay_apart():
+    text = text_of("vllm-bench/serve.json")
+    profile = paste(text + text.replace('"num_prompts": 4', '"num_prompts": 3'))
+    assert [each["num_prompts"] for each in parameters(profile)] == [4, 3]
+
+
+def test_zero_latencies_are_no_measurements():
+    profile = paste(text_of("vllm-bench/serve.json").replace("200.0", "0.0").replace(": 60", ": 0"))
+    assert results(profile, "median_ttft") == []
+    assert warns(profile, "no tokens came back")
+
+
+def test_total_and_output_throughput_are_told_apart():
+    profile = read("vllm-bench/throughput.log")
+    assert (results(profile, "total_token_throughput"), results(profile, "output_throughput")) == ([4000], [800])
+    assert parameters(profile)[0]["input_len"] == 256
+    saved = paste('{"elapsed_time": 8.0, "total_num_tokens": 32000, "tokens_per_second": 4000.0}')
+    assert (results(saved, "total_token_throughput"), results(saved, "output_throughput")) == ([4000], [])
+
+
+def test_a_real_sweep(corpus):
+    throughputs = results(read(corpus / "vllm-bench/mi300x-serve-text-sweep"), "output_throughput")
+    assert (len(throughputs), max(throughputs)) == (23, 438.42)
