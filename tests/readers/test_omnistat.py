@@ -1,3 +1,5 @@
+import pytest
+
 from log_samples import paste, read, readings, stores, text_of, values, warns
 
 
@@ -16,8 +18,9 @@ def test_cards_of_two_nodes_are_two_devices_and_a_gap_is_not_zero():
     assert not stores(profile, "node-a")
 
 
-def test_a_cut_row_is_left_out():
-    profile = paste(text_of("omnistat/omnistat-rocm.gpu.csv").rpartition("00.0,")[0])
+@pytest.mark.parametrize("cut_at", ["00.0,", "50.0"])
+def test_a_cut_row_is_left_out(cut_at):
+    profile = paste(text_of("omnistat/omnistat-rocm.gpu.csv").rpartition(cut_at)[0])
     assert readings(profile, "clock") == [2100, 1400]
     assert warns(profile, "cut off")
 

@@ -104,3 +104,8 @@ def test_large_data_is_not_loaded_to_look_for_log_lines(row):
 def test_real_logs(corpus, case, count, median_ms):
     durations = read(corpus / "training-log" / case)["steps"]["duration_ns"]
     assert (len(durations), durations.median() / 1e6) == (count, pytest.approx(median_ms, rel=1e-4))
+
+
+def test_a_minified_trainer_state():
+    profile = paste("".join(text_of("training-log/trainer_state.json").split()))
+    assert (values(profile, "train_runtime"), values(profile, "train_batch_size")) == ([80e9], [4])

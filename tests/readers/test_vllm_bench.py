@@ -49,3 +49,8 @@ def test_total_and_output_throughput_are_told_apart():
 def test_a_real_sweep(corpus):
     throughputs = results(read(corpus / "vllm-bench/mi300x-serve-text-sweep"), "output_throughput")
     assert (len(throughputs), max(throughputs)) == (23, 438.42)
+
+
+def test_latency_keys_may_come_in_any_order():
+    profile = paste('{"percentiles": {"99": 0.5}, "latencies": [0.5, 0.3], "avg_latency": 0.4}')
+    assert (results(profile, "p99_latency"), results(profile, "avg_latency")) == ([0.5e9], [0.4e9])

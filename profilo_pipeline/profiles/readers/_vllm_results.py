@@ -77,7 +77,7 @@ def _typed(key: str, text: str) -> Any:
 def _failures(figures: dict[str, float], asked: Any) -> list[str]:
     warnings = []
     if (completed := figures.get("completed")) is not None:
-        sent = max(completed + figures.get("failed", 0), asked if isinstance(asked, int) else 0)
+        sent = max(completed + figures.get("failed", 0), asked if isinstance(asked, int | float) else 0)
         if completed < sent:
             warnings.append(f"only {completed:.0f} of {sent:.0f} requests completed")
     if figures.get("total_output_tokens") == 0:

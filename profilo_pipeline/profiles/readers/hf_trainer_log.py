@@ -29,7 +29,7 @@ SHORTEST_STRETCH_S = 20
 
 _WORDS = ("log_history", "_runtime", "'loss'", '"loss"', "running training")
 _TELLING = (
-    r"""["'](?:log_history|train_runtime|eval_runtime)["']: |["']loss["']: [^{}]{0,300}["']epoch["']: """
+    r"""["'](?:log_history|train_runtime|eval_runtime)["']:|["']loss["']:[^{}]{0,300}["']epoch["']:"""
     r"|\*{5} running training|\b(?:train|eval)_runtime += +\d+:"
 )
 # Python's reprs and JSON differ only in their quotes, and newer versions quote the numbers too.
@@ -38,7 +38,7 @@ _ABOUT_SPEED = r"runtime|per_sec|flos|tokens|step_time|mem|vram|power|^temp$|uti
 _SUMMARY = r"\b((?:train|eval)_(?:runtime|\w{1,20}_per_second)) += +(\d+(?::\d\d){0,2}(?:\.\d+)?)\s"
 _SETTING = (
     r"\b(global_step|max_steps|logging_steps|train_batch_size|instantaneous batch size per device"
-    r"""|total train batch size|gradient accumulation steps)(?: \([^)\n]{0,80}\))?"? ?[=:] ?(\d+)(?=,?\s)"""
+    r"""|total train batch size|gradient accumulation steps)(?: \([^)\n]{0,80}\))?"? ?[=:] ?"?(\d+)(?:\.0)?(?=["},\s])(?!,\d)"""
 )
 # Bars with a title before them belong to other libraries.
 _BAR = r"^(?: *\d+:)? *\d+%\|[^|\n]{0,300}\| *(\d+)/(\d+) \[(\d+(?::\d\d){1,2})<[\d:]+, *(\d+\.\d+) ?(it/s|s/it)"
@@ -60,7 +60,7 @@ def read(source: Source) -> Profile:
     metrics = first_settings(text, _SETTING)
     logged: list[tuple[int, datetime | None]] = []
     for line, record in _records(text):
-        step = int(record["step"]) if record.get("step", "").isdecimal() else None
+        step = int(float(record["step"])) if re.fullmatch(NUMBER, record.get("step", "")) else None
         if step is not None and "loss" in record:
             logged.append((step, clock_time(record.get("timestamp", ""))))
         metrics += [

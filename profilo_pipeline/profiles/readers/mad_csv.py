@@ -39,6 +39,8 @@ def read(source: Source) -> Profile:
     parameters = [column for column in header.columns if column not in _RESULT and not re.search(_NO_PARAMETER, column)]
     types = dict.fromkeys((*_RESULT, *parameters), pl.String) | {"performance": pl.Float64}
     table = read_table(source, header, types).with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+    # A spreadsheet's row of totals or units is no run.
+    table = table.filter(pl.col("metric").is_not_null() | pl.col("status").is_not_null())
     if table.is_empty():
         raise source.error("is a MAD result file without a result")
     benchmarks = [_benchmark(row, parameters) for row in table.iter_rows(named=True)]

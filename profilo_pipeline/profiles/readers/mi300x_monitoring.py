@@ -37,6 +37,8 @@ def read(source: Source) -> Profile:
     assert header
     figures = [column for columns in _FILES for column in columns]
     samples = read_table(source, header, dict.fromkeys(("timestamp", *figures), pl.Float64) | {"device": pl.String})
+    if not samples["timestamp"].is_between(1e9, 9e9).all():
+        raise source.error("has timestamps that are not seconds since 1970")
     telemetry = pl.concat(
         samples.select(
             device=pl.col("device").str.extract(r"(\d+)").cast(pl.Int64, strict=False),

@@ -71,6 +71,9 @@ def _series(source: Source, header: Header) -> tuple[Labels, pl.DataFrame]:
     }
     rows = [line for line in lines if is_sample(line)]
     whole = [row for row in rows if row.count(header.separator) == len(names) - 1]
+    # Omnistat writes every value with decimals, so a text that ends in a bare integer was cut inside one.
+    if whole and source.text.endswith(whole[-1]) and whole[-1].rpartition(header.separator)[2].isdecimal():
+        whole.pop()
     if len(whole) < len(rows):
         source.warnings.append("has rows that are cut off, which were left out")
     if not whole:
@@ -85,6 +88,8 @@ def _series(source: Source, header: Header) -> tuple[Labels, pl.DataFrame]:
     samples = cells.select(values.cast(pl.Float64, strict=False).fill_nan(None), time_ns=time.dt.epoch("ns"))
     if any(samples[name].null_count() > cells[name].null_count() for name in labels):
         source.warnings.append("has cells that are not numbers, which were left out")
+    if samples["time_ns"].null_count():
+        source.warnings.append("a spreadsheet rewrote its timestamps, so they were not used; give the original file")
     return labels, samples
 
 

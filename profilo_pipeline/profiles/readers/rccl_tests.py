@@ -56,7 +56,7 @@ def read(source: Source) -> Profile:
         raise source.error("looks like rccl-tests output, but has no whole measurement")
     if len(re.findall(rf"(?i)\d +{_TYPE} +[a-z]+ ", text)) > len(re.findall(f"(?i){_ROW}", text)):
         source.warnings.append("has rows that are cut off or broken by other output, which were left out")
-    averages = numbered(text, r"(avg bus bandwidth) *: *([\d.]+)\s")
+    averages = numbered(text, r"(avg bus bandwidth) *: *(\d+\.\d+|\d+(?=\s))")
     named = dict.fromkeys((int(device), name.strip()) for _, _, device, name in re.findall(f"(?i){_RANK}", text))
     wrong = sum(bool(re.fullmatch(r"[1-9]\d*", str(timing.wrong))) for timing in timings)
     if wrong:

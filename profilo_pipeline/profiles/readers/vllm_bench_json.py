@@ -33,14 +33,16 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Profile:
     results = [Result()]
+    has_percentiles = '"percentiles"' in source.text.lower()
     for key, text, number in re.findall(_FIELD, source.text):
+        value = text or number
         name = f"p{key}_latency" if key.isdecimal() else _NAMES.get(key.lower(), key.lower().removesuffix("_ms"))
         if name in results[-1].figures or (name in results[-1].parameters and results[-1].figures):
             results.append(Result())
         if name in PARAMETERS:
-            results[-1].parameters[name] = text or number.replace("Infinity", "inf")
-        elif number[:1].isdecimal() and unit_of(name) and (not key.isdecimal() or "avg_latency" in results[-1].figures):
-            results[-1].figures[name] = float(number)
+            results[-1].parameters[name] = value.replace("Infinity", "inf")
+        elif re.fullmatch(NUMBER, value) and unit_of(name) and (has_percentiles or not key.isdecimal()):
+            results[-1].figures[name] = float(value)
     if source.text.rfind("}") < source.text.rfind('":'):
         source.warnings.append("is cut off; the figures before the cut were read")
     return profile_of(source, results)
