@@ -1,5 +1,4 @@
 import pytest
-
 from log_samples import paste, read, readings, stores, text_of, values, warns
 
 

@@ -52,5 +52,5 @@ def test_a_real_sweep(corpus):
 
 
 def test_latency_keys_may_come_in_any_order():
-    profile = paste('{"percentiles": {"99": 0.5}, "latencies": [0.5, 0.3], "avg_latency": 0.4}')
+    profile = paste('{"percentiles": {"99": 0.5}, "latencies": [0.5, 0.3], "avg_latency": 4E-1}')
     assert (results(profile, "p99_latency"), results(profile, "avg_latency")) == ([0.5e9], [0.4e9])

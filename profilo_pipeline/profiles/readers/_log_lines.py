@@ -18,7 +18,7 @@ Row = dict[str, Any]
 # Every rank prints its start-up warnings before the first step, so a log can say what it is very late.
 SEARCHED_BYTES = 16 << 20
 FLAGS = re.IGNORECASE | re.MULTILINE
-NUMBER = r"\d+(?:\.\d+)?(?:e[+-]?\d+)?"
+NUMBER = r"\d+(?:\.\d+)?(?:[eE][+-]?\d+)?"
 
 
 def tells(source: Source, words: Iterable[str], pattern: str) -> bool:

@@ -38,7 +38,8 @@ _ABOUT_SPEED = r"runtime|per_sec|flos|tokens|step_time|mem|vram|power|^temp$|uti
 _SUMMARY = r"\b((?:train|eval)_(?:runtime|\w{1,20}_per_second)) += +(\d+(?::\d\d){0,2}(?:\.\d+)?)\s"
 _SETTING = (
     r"\b(global_step|max_steps|logging_steps|train_batch_size|instantaneous batch size per device"
-    r"""|total train batch size|gradient accumulation steps)(?: \([^)\n]{0,80}\))?"? ?[=:] ?"?(\d+)(?:\.0)?(?=["},\s])(?!,\d)"""
+    r"|total train batch size|gradient accumulation steps)"
+    r"""(?: \([^)\n]{0,80}\))?"? ?[=:] ?"?(\d+)(?:\.0)?(?=["},\s])(?!,\d)"""
 )
 # Bars with a title before them belong to other libraries.
 _BAR = r"^(?: *\d+:)? *\d+%\|[^|\n]{0,300}\| *(\d+)/(\d+) \[(\d+(?::\d\d){1,2})<[\d:]+, *(\d+\.\d+) ?(it/s|s/it)"
