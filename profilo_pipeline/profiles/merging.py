@@ -25,6 +25,8 @@ def merge(parts: Sequence[Profile], notes: Sequence[str] = ()) -> Profile:
             tables["kernels"] = _each_launch_once(tables["kernels"], joined)
         if "devices" in tables:
             tables["devices"] = tables["devices"].unique(pl.exclude("source"), maintain_order=True)
+        if {"telemetry", "metrics"} <= tables.keys():
+            tables["telemetry"] = _during_run(tables["telemetry"], tables["metrics"])
         if "counters" in tables:
             tables["counters"] = _each_counter_once(tables["counters"])
         for table in tables.keys() & {"copies", "host_calls"}:
@@ -38,6 +40,14 @@ def merge(parts: Sequence[Profile], notes: Sequence[str] = ()) -> Profile:
         tables=tables,
         warnings=tuple(dict.fromkeys([*(warning for part in parts for warning in part.warnings), *notes])),
     )
+
+
+def _during_run(telemetry: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:
+    """A benchmark's monitors outlast it and record later runs. Its log says when it ended."""
+    ends = metrics.filter(section="run", label="monitored until").group_by("process").agg(until=pl.col("value").max())
+    since = pl.col("time_ns") - pl.col("time_ns").min().over("process")
+    rows = telemetry.join(ends, on="process", how="left", maintain_order="left")
+    return rows.filter((since <= pl.col("until")).fill_null(True)).drop("until")
 
 
 def _same(one: Profile, other: Profile) -> bool:

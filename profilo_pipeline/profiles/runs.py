@@ -12,10 +12,13 @@ import polars as pl
 from profilo_pipeline.profiles.profile import Profile
 
 _COUNTER_PASS = re.compile(r"(pmc|pass)_\d+")
+_BENCHMARK_PART = re.compile(r"(containerized|logs|monitoring)/.*_bs\d+_.*_\d{8}_\d{6}")
 
 
 def run_folder(file: PurePath) -> PurePath:
     """The folder of the run that `file` is part of: rocprofv3 puts each counter pass in `pmc_N/host/`."""
+    if _BENCHMARK_PART.match("/".join(file.parts[-2:])):
+        return file.parent.parent
     return next((folder.parent for folder in file.parents[:2] if _COUNTER_PASS.fullmatch(folder.name)), file.parent)
 
 

@@ -108,4 +108,4 @@ class Source:
 
 
 def _plain(text: str) -> str:
-    return _ANSI.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    return _ANSI.sub("", text).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")

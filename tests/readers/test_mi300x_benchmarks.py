@@ -31,4 +31,4 @@ def test_result_log_and_monitoring_are_one_run():
 def test_two_real_runs_stay_two(corpus):
     profile = read(corpus / "mi300x-benchmarks")
     assert profile["telemetry"]["process"].n_unique() == 2
-    assert max(readings(profile, "power")) == 751
+    assert len(readings(profile, "gpu_busy", device=0)) < 60

@@ -50,8 +50,9 @@ def time_use(profile: Profile) -> TimeUse:
         _from_timeline(profile, traced) if len(traced) >= FEWEST_KERNELS else _from_totals(kernels, compute_ns)
     )
     if launches >= FEWEST_KERNELS:
-        source = f"{duration(compute_ns)} in {launches:,} launches"
-        measurements.append(Measurement("mean_kernel_time", compute_ns / launches / 1000, source))
+        counted_ns = int(compute.drop_nulls("calls")["duration_ns"].sum())
+        source = f"{duration(counted_ns)} in {launches:,} launches"
+        measurements.append(Measurement("mean_kernel_time", counted_ns / launches / 1000, source))
     return TimeUse(measurements, compute_ns, compute_share)
 
 

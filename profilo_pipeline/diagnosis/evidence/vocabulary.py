@@ -65,7 +65,7 @@ PERCENTAGES = (
     ),
     Term("occupancy", r"occupancy", r"limit|theoretical|max|target"),
     Term("compute_busy", r"compute (unit )?(util|busy|throughput)|valu.?busy|\bv?alu util|\bsm (util|throughput)"),
-    Term("cpu_busy", r"^(host )?cpu.*(util|usage|busy|load)"),
+    Term("cpu_busy", r"^(host )?cpu.*(util|usage|busy|load)", r"cache"),
     Term("gpu_busy", r"idle", r"cpu|lane|thread", inverted=True),
     Term("gpu_busy", r"gpu.?(util|busy|active|usage|use\b)", r"mem"),
 )
