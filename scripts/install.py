@@ -3,6 +3,7 @@
 python3 scripts/install.py [TORCH_INDEX]
 """
 
+import compileall
 import hashlib
 import json
 import re
@@ -71,6 +72,8 @@ def main(torch_index: str = "") -> None:
         constraints = constraints_keeping(torch, constraints)
     (VENV / "constraints.txt").write_text(constraints)
     pip("install", "--constraint", VENV / "constraints.txt", "--editable", f"{ROOT}[dev]")
+    # pip compiles what it copies, but not an editable package, and each start would pay where Python may not cache.
+    compileall.compile_dir(ROOT / "profilo_pipeline", quiet=1)
     stamp.write_text(wanted)
 
 

@@ -1,5 +1,7 @@
 """The `profilo` command. A module a command, imported only when it runs, so that diagnosing starts fast."""
 
+import gc
+import logging
 import sys
 from importlib import import_module
 
@@ -26,7 +28,12 @@ def profilo() -> None:
 
 
 def main() -> None:
+    # At the default of 700, collections during the imports alone take a tenth of a second.
+    gc.set_threshold(100_000)
     prepare_environment()
+    progress = logging.getLogger("profilo.progress")
+    progress.addHandler(logging.StreamHandler())
+    progress.setLevel(logging.INFO)
     try:
         profilo()
     except ProfiloError as error:

@@ -12,7 +12,7 @@ TOP_KERNELS = 10
 
 def summarise(profile: Profile) -> Summary:
     if "kernels" not in profile.tables:
-        traced = "operators" in profile.tables
+        traced = "torch-trace" in profile.formats
         return Summary(0 if traced else None, None, None, [])
     totals = kernel_totals(profile)
     kernels = profile["kernels"]

@@ -74,11 +74,11 @@ def read_pieces(source: Source, header: Header, types: Mapping[str, Any]) -> Ite
     )
     # Blank rows and trailing log lines fill one cell at most; files joined with `cat` repeat the header.
     fewest_cells = min(2, len(types))
-    for rows in _whole_rows(source, header):
+    for rows in _whole_rows(source, header, keys):
         if any(dtype.is_numeric() for dtype in types.values()):
             # What a tool wrote parses directly. Only what fails here needs a look at each cell.
             try:
-                piece = parse(keys + rows, schema_overrides=types).select(list(types))
+                piece = parse(rows, schema_overrides=types).select(list(types))
             except pl.exceptions.PolarsError:
                 pass
             else:
@@ -87,7 +87,7 @@ def read_pieces(source: Source, header: Header, types: Mapping[str, Any]) -> Ite
                     yield piece if complete else piece.filter(_filled(types) >= fewest_cells)
                     continue
         try:
-            cells = parse(keys + rows)
+            cells = parse(rows)
         except pl.exceptions.PolarsError as error:
             raise source.error("has a row with unbalanced quotes") from error
         repeated = pl.all_horizontal(pl.col(column).eq_missing(titles[column]) for column in types)
@@ -105,7 +105,8 @@ def _filled(types: Mapping[str, Any]) -> pl.Expr:
     )
 
 
-def _whole_rows(source: Source, header: Header) -> Iterator[bytes]:
+def _whole_rows(source: Source, header: Header, keys: bytes) -> Iterator[bytes]:
+    """Each piece starts with the line `keys`, and is copied only once: at gigabytes, copies cost as much as parsing."""
     chunks = source.chunks()
     pending = next(chunks)
     if b"\n" not in pending:
@@ -114,17 +115,18 @@ def _whole_rows(source: Source, header: Header) -> Iterator[bytes]:
         pending, chunks = source.text.encode(), iter(())
     pending = pending.partition(header.line.encode())[2].partition(b"\n```")[0]
     for chunk in chunks:
-        cut = pending.rfind(b"\n") + 1
-        yield pending[:cut]
-        pending = pending[cut:] + chunk
+        if cut := chunk.rfind(b"\n") + 1:
+            yield b"".join((keys, pending, memoryview(chunk)[:cut]))
+            pending = b""
+        pending += chunk[cut:]
     rows, _, last = pending.rpartition(b"\n")
-    yield rows + b"\n"
+    yield keys + rows + b"\n"
     if last.strip():
         fields = next(
             csv.reader([last.decode()[: csv.field_size_limit()].replace("\r", "")], delimiter=header.separator)
         )
         if len(fields) >= len(header.columns) and last.count(b'"') % 2 == 0:
-            yield last
+            yield keys + last
         else:
             source.warnings.append("its last row is cut off and was left out")
 

@@ -12,6 +12,9 @@ from profilo_pipeline.profiles.source import Source
 Item = TypeVar("Item")
 
 _BETWEEN_OBJECTS = re.compile(rb"\}\s*,\s*\{")
+# Small enough to stay in the processor's cache while it is copied and decoded.
+_PIECE_BYTES = 1 << 18
+_BATCH_ITEMS = 20_000
 _CUTS_TO_TRY = 8
 _MOST_UNDECODED_BYTES = 256 << 20
 
@@ -26,14 +29,18 @@ class JsonArray(Generic[Item]):
         self.around: dict[str, object] = {}
 
     def __iter__(self) -> Iterator[list[Item]]:
-        chunks = self._source.chunks()
+        chunks = self._source.chunks(_PIECE_BYTES)
         pending = self._skip_to_items(chunks)
+        batch: list[Item] = []
         for chunk in chunks:
             items, pending = self._whole_items(pending)
-            yield items
+            batch += items
+            if len(batch) >= _BATCH_ITEMS:
+                yield batch
+                batch = []
             pending += chunk
             self._refuse_if_stuck(pending)
-        yield self._last_items(pending)
+        yield batch + self._last_items(pending)
 
     def _skip_to_items(self, chunks: Iterator[bytes]) -> bytes:
         seen = b""

@@ -18,12 +18,21 @@ UNITS: dict[str, tuple[str, float]] = {
         for power, prefix in enumerate("gtp", -1)
         for per in ("s", "/s")
     },
+    **{f"{prefix}ib/s": ("GB/s", 1024.0**power / 1e9) for power, prefix in enumerate("mgt", 2)},
+    **dict.fromkeys(("tf", "tf/s", "tflop"), ("TFLOP/s", 1)),
+    "minutes": ("ns", 6e10),
+    **dict.fromkeys(("w", "watts"), ("W", 1)),
+    "mhz": ("MHz", 1),
+    "ghz": ("MHz", 1000),
 }
 
 _NUMBER = r"-?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:[.,]\d+)?|\.\d+)(?:e[+-]?\d{1,2}\b)?"
 _UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 _AMOUNT = rf"({_NUMBER})\s?(?:({_UNIT})(?![a-z]))?"
-_QUANTITY = re.compile(rf"(?i)(?<![\w.,]){_AMOUNT}(?:\s*(?:/|out of|of)\s*(?:peak\s+)?{_AMOUNT})?")
+_QUANTITY = re.compile(
+    rf"(?i)(?<![\w.,])(?:(\d+(?:\.\d+)?)(?:[-–]| to )(?={_NUMBER}\s?(?:{_UNIT})(?![a-z])))?{_AMOUNT}"
+    rf"(?:\s*(?:/|out of|of)\s*(?:(?:a|the) )?(?:peak\s+)?{_AMOUNT})?"
+)
 _UNIT_IN_LABEL = re.compile(rf"(?i)[(\[\s_]({_UNIT})[)\]]?$")
 
 
@@ -36,15 +45,22 @@ class Quantity(NamedTuple):
 def first_quantity(text: str, label: str = "") -> Quantity | None:
     """The first figure in `text`. Its unit may stand after it, after its total, or at the end of `label`."""
     found = _QUANTITY.search(text)
-    if not found:
-        return None
-    number, unit, total, total_unit = found.groups()
+    return _quantity(found, label) if found else None
+
+
+def all_quantities(text: str) -> list[tuple[re.Match[str], Quantity]]:
+    return [(found, _quantity(found, "")) for found in _QUANTITY.finditer(text)]
+
+
+def _quantity(found: re.Match[str], label: str) -> Quantity:
+    """A range, such as "60-80%", stands for its middle."""
+    lowest, number, unit, total, total_unit = found.groups()
     in_label = _UNIT_IN_LABEL.search(label)
     unit = unit or total_unit or (in_label[1] if in_label else None)
     base, scale = UNITS[unit.lower()] if unit else (None, 1)
     total_base, total_scale = UNITS[total_unit.lower()] if total_unit else (base, scale)
     out_of = parse_number(total) * total_scale if total and total_base == base and base != "%" else None
-    return Quantity(parse_number(number) * scale, base, out_of)
+    return Quantity((parse_number(lowest or number) + parse_number(number)) / 2 * scale, base, out_of)
 
 
 def parse_number(text: str) -> float:

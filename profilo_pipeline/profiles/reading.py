@@ -1,14 +1,18 @@
 """From paths, uploads and pasted text to Profiles."""
 
+import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from os import PathLike
 from pathlib import Path, PurePath
+from typing import TypeVar
 
 import polars as pl
 
 from profilo_pipeline.errors import InputError
+from profilo_pipeline.profiles import archives, limits
 from profilo_pipeline.profiles.merging import merge
 from profilo_pipeline.profiles.profile import Profile
 from profilo_pipeline.profiles.readers import all_readers, pasted_metrics
@@ -17,6 +21,10 @@ from profilo_pipeline.profiles.source import Source
 from profilo_pipeline.storage import fingerprint
 
 MOST_NOTES = 5
+# More than this on standard input was piped there, and has no question around it.
+MOST_TYPED_BYTES = 1 << 20
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -44,9 +52,10 @@ def sources_at(paths: Iterable[str | PathLike[str]]) -> list[Source]:
     sources = []
     for path in map(Path, paths):
         if path.is_dir():
-            found = (file for file in sorted(path.rglob("*")) if file.is_file() or not file.exists())
-            visible = [file for file in found if not any(part[0] == "." for part in file.relative_to(path).parts)]
-            sources += [Source(str(file), file) for file in visible]
+            files = sorted(islice(_visible_files(path), limits.MOST_FILES + 1))
+            if len(files) > limits.MOST_FILES:
+                raise InputError(f"{path}: holds more than the limit of {limits.MOST_FILES:,} files")
+            sources += [Source(str(file), file) for file in files]
         elif path.exists() and not path.is_file():
             # A pipe, as from <(command), can be read only once.
             sources.append(Source.from_text(path.read_bytes(), str(path)))
@@ -55,9 +64,19 @@ def sources_at(paths: Iterable[str | PathLike[str]]) -> list[Source]:
     return sources
 
 
+def _visible_files(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files = (Path(folder, name) for name in names if not name.startswith("."))
+        # A broken link is reported; a socket or a pipe would block.
+        yield from (file for file in files if file.is_file() or not file.exists())
+
+
 def read_run(sources: Sequence[Source]) -> Run:
     """Everything given, as one run. Refused only if none of it can be read."""
-    parts, refusals = _read_each(sources)
+    sources, refusals = _each(sources, _unpack)
+    parts, unread = _each(sources, _read)
+    refusals += unread
     if not parts:
         more = f" (nor could {len(refusals) - 1} more files be read)" if len(refusals) > 1 else ""
         raise InputError(f"{refusals[0]}{more}" if refusals else "there are no files to read")
@@ -74,11 +93,13 @@ def read_run(sources: Sequence[Source]) -> Run:
 
 def find_runs(sources: Sequence[Source]) -> Iterator[Run | Refusal]:
     """The separate runs in a tree, a folder at a time, and the files that could not be read."""
+    sources, refusals = _each(sources, _unpack)
+    yield from refusals
     folders = defaultdict(list)
     for source in sources:
         folders[run_folder(PurePath(source.name))].append(source)
     for neighbours in folders.values():
-        parts, refusals = _read_each(neighbours)
+        parts, refusals = _each(neighbours, _read)
         yield from refusals
         for run in separate_runs(parts):
             yield _run(run, neighbours)
@@ -89,14 +110,19 @@ def _run(parts: Sequence[Profile], sources: Sequence[Source], notes: Sequence[st
     return Run(profile, [source for source in sources if source.name in profile.files])
 
 
-def _read_each(sources: Sequence[Source]) -> tuple[list[Profile], list[Refusal]]:
-    parts, refusals = [], []
+def _each(sources: Sequence[Source], step: Callable[[Source], list[Result]]) -> tuple[list[Result], list[Refusal]]:
+    """A file that fails stops no other."""
+    results, refusals = [], []
     for source in sources:
         try:
-            parts += _read(source)
+            results += step(source)
         except InputError as error:
             refusals.append(Refusal(source.name, str(error).removeprefix(f"{source.name}: ")))
-    return parts, refusals
+    return results, refusals
+
+
+def _unpack(source: Source) -> list[Source]:
+    return archives.unpack(source) if archives.is_archive(source) else [source]
 
 
 def _read(source: Source) -> list[Profile]:
@@ -109,7 +135,10 @@ def _read(source: Source) -> list[Profile]:
     if not readers:
         raise source.error("is not in a profile format that Profilo reads")
     try:
-        return [reader.read(source) for reader in readers]
+        parts = [reader.read(source) for reader in readers]
+        if source.pasted and pasted_metrics not in readers and source.head and source.size < MOST_TYPED_BYTES:
+            parts += pasted_metrics.words_around(source)
+        return parts
     except (pl.exceptions.PolarsError, ValueError, TypeError, OverflowError, RecursionError) as error:
         # Damage takes too many forms to name each, and one file must not stop the others.
         cause = str(error).partition("\n")[0][:120]

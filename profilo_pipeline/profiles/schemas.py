@@ -97,5 +97,8 @@ _COLUMNS: dict[str, dict[str, Any]] = {
 
 SCHEMAS = {table: pl.Schema(_ORIGIN | columns) for table, columns in _COLUMNS.items()}
 
+# The `section` of metrics that a person wrote: under a label, or within a sentence.
+LISTED, PROSE = "listed", "prose"
+
 # Where a kernel's time comes from, best first. Reading counters serialises and slows the kernels.
 TIMINGS = ("trace", "totals", "counters")

@@ -5,19 +5,25 @@ import gzip
 import hashlib
 import io
 import json
+import logging
 import re
+import time
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import IO
 
 from profilo_pipeline.errors import InputError
+from profilo_pipeline.profiles import limits
 from profilo_pipeline.profiles.secrets import mask
 
 HEAD_BYTES = 1 << 16
 CHUNK_BYTES = 8 << 20
-MOST_TEXT_BYTES = 256 << 20
+PROGRESS_EVERY_S = 2
+
+progress = logging.getLogger("profilo.progress")
 
 _ANSI = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _WINDOWS = "profilo-cp1252"
@@ -58,8 +64,8 @@ class Source:
         whole = bytearray()
         for chunk in self.chunks():
             whole += chunk
-            if len(whole) > MOST_TEXT_BYTES:
-                raise self.error(f"is larger than the {MOST_TEXT_BYTES >> 20} MiB that a text report may have")
+            if len(whole) > limits.MOST_TEXT_BYTES:
+                raise self.error(f"is larger than the {limits.MOST_TEXT_BYTES >> 20} MiB that a text report may have")
         return mask(_plain(whole.decode()))
 
     @cached_property
@@ -77,18 +83,34 @@ class Source:
             untouched = self._encoding == "utf-8" and chunk.isascii() and not decoder.getstate()[0]
             yield chunk if untouched else decoder.decode(chunk).encode()
 
+    def open(self) -> IO[bytes]:
+        """The bytes as they are stored."""
+        return self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
+
+    @property
+    def size(self) -> int:
+        return self.content.stat().st_size if isinstance(self.content, Path) else len(self.content)
+
     def raw_chunks(self, size: int = CHUNK_BYTES) -> Iterator[bytes]:
         try:
-            with self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content) as file:
+            with self.open() as file:
                 packed = file.read(2) == b"\x1f\x8b"
                 file.seek(0)
-                yield from self._gunzip(file, size) if packed else iter(lambda: file.read(size), b"")
+                unpacked, reported = 0, time.monotonic()
+                for chunk in self._gunzip(file, size) if packed else iter(lambda: file.read(size), b""):
+                    unpacked += len(chunk)
+                    if cause := limits.excess(unpacked, file.tell()) or limits.excess(self.size, self.size):
+                        raise self.error(cause)
+                    if time.monotonic() - reported > PROGRESS_EVERY_S:
+                        reported = time.monotonic()
+                        progress.info("reading %s: %.0f%%", self.name, 100 * file.tell() / self.size)
+                    yield chunk
         except (gzip.BadGzipFile, zlib.error) as error:
             raise self.error(f"is damaged gzip ({error})") from error
         except OSError as error:
             raise self.error(error.strerror or str(error)) from error
 
-    def _gunzip(self, file: io.BufferedIOBase, size: int) -> Iterator[bytes]:
+    def _gunzip(self, file: IO[bytes], size: int) -> Iterator[bytes]:
         unpacked, pending = gzip.GzipFile(fileobj=file), bytearray()
         try:
             # read1, because read would lose what it had gathered when the stream breaks off.

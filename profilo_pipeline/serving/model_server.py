@@ -28,7 +28,8 @@ def start_model_server(deployment: Deployment, settings: Settings) -> Server:
         )
     # This server names a model by its path, so it runs beside a folder that has the served name.
     command = [sys.executable, "-m", "transformers.cli.transformers", "serve", SERVED_MODEL_NAME, *address]
-    return Server("model", command, health, logs, folder=(settings.home / deployment.merged).parent)
+    beside = (settings.home / deployment.merged).parent
+    return Server("model", command, health, logs, environment={"USE_HUB_KERNELS": "NO"}, folder=beside)
 
 
 def _vllm_arguments(deployment: Deployment, settings: Settings) -> list[str]:

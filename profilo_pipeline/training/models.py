@@ -38,7 +38,9 @@ def load_tokenizer(base_model: str) -> Any:
 def load_base(base_model: str) -> Any:
     _keep_freed_memory()
     dtype = torch.bfloat16 if uses_bf16() else torch.float32
-    return _from_hub(AutoModelForCausalLM.from_pretrained, base_model, dtype=dtype).to("cuda" if on_gpu() else "cpu")
+    # On a GPU, transformers would otherwise download and run prebuilt kernels from the hub.
+    model = _from_hub(AutoModelForCausalLM.from_pretrained, base_model, dtype=dtype, use_kernels=False)
+    return model.to("cuda" if on_gpu() else "cpu")
 
 
 def load_adapted(adapter: Path, *, trainable: bool = False) -> Any:

@@ -63,7 +63,7 @@ def test_the_workspace_loads_the_designs_graph():
 def test_it_prints_the_table_shows_progress_and_leaves_no_process(trained):
     assert "synthetic/test" in trained.output.stdout
     assert "cases/mine" in trained.output.stdout
-    assert "sft 100%" in trained.output.stderr
+    assert trained.output.stderr.count("%  loss ") >= 20
     assert processes_of(trained.settings.home) == []
 
 

@@ -61,3 +61,34 @@ def test_a_configuration_file_is_no_profile():
     Path("config.yaml").write_text("batch_size: 32\nlearning_rate: 0.1\nepochs: 3\n")
     with pytest.raises(InputError, match=r"config\.yaml: is not in a profile format"):
         diagnose("config.yaml")
+
+
+def figures(text):
+    return read(text)["metrics"].drop_nulls("value").select("value", "unit").rows()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The stencil reaches 0.9 TB/s on one MI210, and takes 3.5ms.", [(900, "GB/s"), (3.5e6, "ns")]),
+        ("It idles 60-80% of the time", [(70, "%")]),
+        ("We get 410 TFLOPS at 690 W with 168 VGPRs", [(410, "TFLOP/s"), (690, "W"), (168, None)]),
+        ("PyTorch 2.5 on 8 nodes with ROCm 6.2.1", []),
+        ("| Metric | Value |\n|---|---|\n| Occupancy | 25% |\n| Step | 2 s |", [(25, "%"), (2e9, "ns")]),
+        ("| Counter | Avg | Unit |\n|---|---|---|\n| L2 hit | 40 | Pct |", [(40, "%")]),
+        ("| Kernel | Time (ms) | VGPRs |\n|-|-|-|\n| blur | 4 | 96 |", [(4e6, "ns"), (96, None)]),
+        ("```\nVALUBusy (%)     12.5\n```", [(12.5, "%")]),
+    ],
+)
+def test_figures_in_sentences_and_tables(text, expected):
+    assert figures(text) == expected
+
+
+def test_a_paste_with_a_question_and_two_tools_output():
+    samples = Path(__file__).parents[1] / "samples"
+    stats = (
+        '"Name","Calls","TotalDurationNs","AverageNs","Percentage","MinNs","MaxNs","StdDev"\n"k",2,900,450,100,1,2,0\n'
+    )
+    log = (samples / "training-log" / "torchtitan.log").read_text().replace("Instinct", "")
+    report = diagnose(text=f"Why is my MI325X slow?\n\n```\n{stats}```\n```\n{log}```\nAny ideas?", engine="rules")
+    assert (report.formats, report.gpu, report.summary.kernel_time_ns) == (["rocprofv3", "training-log"], "MI325X", 900)

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+import polars as pl
+
 from profilo_pipeline.diagnosis.evidence import kernels, vocabulary
 from profilo_pipeline.diagnosis.evidence.gemm_shapes import Gemm
 from profilo_pipeline.diagnosis.evidence.model import Measurement, Subject
 from profilo_pipeline.diagnosis.units import duration
 from profilo_pipeline.hardware.gpus import Gpu
 from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.schemas import LISTED, PROSE
 
 Row = dict[str, Any]
 
@@ -24,7 +27,12 @@ class StatedFigures:
         self._gpu = gpu
         self.used_lines: set[tuple[str, int]] = set()
         self.subjects: list[Subject] = []
-        for (kernel,), rows in profile["metrics"].partition_by("kernel", as_dict=True).items():
+        for (kernel,), rows in (
+            profile["metrics"]
+            .filter(pl.col("section").is_in([LISTED, PROSE]))
+            .partition_by("kernel", as_dict=True)
+            .items()
+        ):
             subject = Subject(kernel or "")
             for measurement in self._measure(rows.to_dicts()):
                 subject.add(measurement)

@@ -61,7 +61,7 @@ PERCENTAGES = (
     Term(
         "bandwidth",
         r"bandwidth|\bbw\b|(hbm|dram|memory) throughput|(hbm|dram) util",
-        r"\b(v?l1d?|l2|lds|shared|xgmi|network|link|bus|interconnect|disk|cache)\b",
+        r"\b(v?l1d?|l2|lds|shared|xgmi|network|link|bus|interconnect|disk|cache|reduce|gather|[nr]ccl|copy|h2d|d2h)\b",
     ),
     Term("occupancy", r"occupancy", r"limit|theoretical|max|target"),
     Term("compute_busy", r"compute (unit )?(util|busy|throughput)|valu.?busy|\bv?alu util|\bsm (util|throughput)"),

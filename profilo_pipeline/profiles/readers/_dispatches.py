@@ -91,9 +91,13 @@ def long_form(pieces: Iterable[pl.DataFrame]) -> dict[str, pl.DataFrame]:
     launches, readings = [], []
     first = pl.struct("device", "name", pl.coalesce("dispatch_id", "correlation_id", "start_ns")).is_first_distinct()
     for piece in pieces:
-        rows = kernels(piece, "counters")
-        launches.append(rows.filter(first))
-        readings.append(_readings(rows).with_columns(counter=piece["counter_name"], value=piece["counter_value"]))
+        # The rows of a launch are neighbours, so most of the work is done once for all of them.
+        about = pl.col(list(DISPATCH.keys() & set(piece.columns)))
+        differs = pl.any_horizontal(about.ne_missing(about.shift())) | (pl.int_range(pl.len()) == 0)
+        begins = piece.select(differs).to_series()
+        launches.append(kernels(piece.filter(begins), "counters"))
+        rows = _readings(launches[-1])[begins.cum_sum() - 1]
+        readings.append(rows.with_columns(counter=piece["counter_name"], value=piece["counter_value"]))
     counters = pl.concat(readings).drop_nulls(["kernel", "counter", "value"])
     return {"kernels": pl.concat(launches).filter(first).drop_nulls("name"), "counters": _channels_summed(counters)}
 

@@ -1,61 +1,70 @@
-"""`Label: value` lists that people type or paste, and the words around them."""
+"""What people type and paste: `Label: value` lists, small tables, and figures inside sentences."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from profilo_pipeline.profiles.profile import Profile
-from profilo_pipeline.profiles.quantities import first_quantity
+from profilo_pipeline.profiles.readers._typed_text import Line, figures
 from profilo_pipeline.profiles.source import Source
 
 FORMAT = "pasted-metrics"
 
 MOST_LINES = 2000
 MOST_LINE_CHARACTERS = 2000
+_LINES_TO_RECOGNISE_BY = 60
 
-_PAIR = re.compile(r"^[\s>*•·#-]*(?:\d+[.)]\s+)?\**([^\W_][^:=|\t]{0,60}?)\**\s*[:=\t]\**\s*(\S.*)$")
-# A pipe, semicolon or comma ends a pair only where another label follows.
-_NEXT_PAIR = re.compile(r"(?:[|;]|,\s)\s*(?=[A-Za-z][^:=|;,()]{0,60}[:=])")
 _ABOUT_PROFILING = re.compile(
-    r"(?i)occupancy|bandwidth|utili[sz]ation|\butil\b|kernel|gpu|vgpr|register|diverg|atomic|cache|all.?reduce"
-    r"|transfer|load|matrix|gemm|fp32|launch|checkpoint|recomput|lanes|warp|wave|spill|pcie|forward|step"
+    r"(?i)occupancy|bandwidth|\bbw\b|b/s|flop|utili[sz]ation|\butil\b|kernel|gpu|vgpr|register|diverg|atomic|cache"
+    r"|all.?reduce|transfer|cop(y|ies)|load|matrix|gemm|fp32|launch|checkpoint|recomput|lanes|warp|wave|spill|pcie"
+    r"|forward|backward|step time|lds|valu|memunit|idle"
 )
 _KERNEL_LABEL = re.compile(r"(?i)^((hottest|top|hot|slowest) )?kernel( name)?$")
+# Not a log line, a command or a row of a table.
+_SENTENCE = re.compile(r"""(?!.*(\s{3}|[|│\[\]{}=]|\d\d:\d\d))["'(]?[A-Za-z0-9].*([.?!:]["')]?|MI ?\d{3}[AX]?\b.*)$""")
 
 
 def recognises(source: Source) -> bool:
-    """Only a file that is mostly such a list: logs and configurations have some colons too."""
-    lines = [line for line in source.head.split("\n") if line.strip()]
-    pairs = [pair for line in lines for pair in _pairs(line[:MOST_LINE_CHARACTERS])]
-    relevant = [label for label, value in pairs if _ABOUT_PROFILING.search(label) and re.search(r"\d", value)]
-    return bool(relevant) and len(relevant) >= len(lines) / 4 and not source.head.lstrip().startswith(("{", "["))
+    """Only a file that is mostly such figures: logs and configurations have some colons and numbers too."""
+    if source.head.lstrip().startswith(("{", "[")):
+        return False
+    lines = _lines(source.head)[:_LINES_TO_RECOGNISE_BY]
+    numeric = (row for row in figures(lines) if re.search(r"\d", row["text"]))
+    relevant = {row["line"] for row in numeric if _ABOUT_PROFILING.search(f"{row['label']} {row['text']}")}
+    return bool(relevant) and len(relevant) >= len(lines) / 5
 
 
 def read(source: Source) -> Profile:
-    numbered = enumerate(source.text.split("\n"), 1)
-    lines = [(number, line.strip()[:MOST_LINE_CHARACTERS]) for number, line in numbered if line.strip()]
+    lines = _lines(source.text)
     warnings = [f"only its first {MOST_LINES} lines were read"] if len(lines) > MOST_LINES else []
-    lines = lines[:MOST_LINES]
-    metrics = [_metric(number, label, value) for number, line in lines for label, value in _pairs(line)]
+    return _profile(source, lines[:MOST_LINES], warnings)
+
+
+def words_around(source: Source) -> list[Profile]:
+    """The sentences above and below a tool's output in a paste. They often name the GPU."""
+    lines = _lines(source.text)
+    sentences = sorted({*_leading_sentences(lines), *_leading_sentences(lines[::-1])})
+    return [replace(_profile(source, sentences, []), formats=())] if sentences else []
+
+
+def _lines(text: str) -> list[Line]:
+    stripped = (line.strip()[:MOST_LINE_CHARACTERS] for line in text.split("\n"))
+    return [(number, line) for number, line in enumerate(stripped, 1) if line]
+
+
+def _leading_sentences(lines: Sequence[Line]) -> Iterator[Line]:
+    for line in lines[:20]:
+        if not _SENTENCE.match(line[1]):
+            return
+        yield line
+
+
+def _profile(source: Source, lines: Sequence[Line], warnings: list[str]) -> Profile:
+    metrics = list(figures(lines))
     _assign_kernels(metrics)
-    return Profile.of(
-        source,
-        FORMAT,
-        warnings=warnings,
-        metrics=metrics,
-        texts=[{"line": number, "text": line} for number, line in lines],
-    )
-
-
-def _pairs(line: str) -> Iterator[tuple[str, str]]:
-    for piece in _NEXT_PAIR.split(line):
-        if pair := _PAIR.match(piece):
-            yield pair[1].strip(), pair[2].strip()
-
-
-def _metric(line: int, label: str, text: str) -> dict[str, Any]:
-    quantity = first_quantity(text, label)
-    return {"line": line, "label": label, "text": text, **(quantity._asdict() if quantity else {})}
+    texts = [{"line": number, "text": line} for number, line in lines if not line.startswith("```")]
+    return Profile.of(source, FORMAT, warnings=warnings, metrics=metrics, texts=texts)
 
 
 def _assign_kernels(metrics: list[dict[str, Any]]) -> None:

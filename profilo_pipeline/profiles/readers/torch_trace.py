@@ -53,7 +53,6 @@ _NO_ARGS = _Args()
 
 
 class _Event(msgspec.Struct, gc=False):
-    ph: str = ""
     cat: str | None = None
     name: str | None = None
     tid: int | str | None = None
@@ -93,11 +92,10 @@ def read(source: Source) -> Profile:
 def _by_table(events: list[_Event]) -> dict[str, list[_Event]]:
     by_category = defaultdict(list)
     for event in events:
-        if event.ph == "X" and event.ts is not None and event.dur is not None:
-            by_category[event.cat or ""].append(event)
+        by_category[event.cat].append(event)
     by_table: dict[str, list[_Event]] = defaultdict(list)
     for category, rows in by_category.items():
-        if table := _TABLE_OF_CATEGORY.get(category.lower()):
+        if table := _TABLE_OF_CATEGORY.get(str(category).lower()):
             by_table[table] += rows
     if collectives := [event for event in by_table.get("kernels", ()) if event.args.collective]:
         by_table["collectives"] = collectives
@@ -110,7 +108,9 @@ def _frame(events: list[_Event], **columns: pl.Series) -> pl.DataFrame:
     # The whole and the fraction apart: an epoch time in nanoseconds does not fit a float.
     whole = pl.all().floor()
     nanoseconds = whole.cast(pl.Int64, strict=False) * 1000 + ((pl.all() - whole) * 1000).round().cast(pl.Int64)
-    return microseconds.select(nanoseconds).with_columns(**columns).filter(pl.col("duration_ns") >= 0)
+    # Only complete events have both; flow arrows and instants have no duration.
+    complete = pl.col("start_ns").is_not_null() & (pl.col("duration_ns") >= 0)
+    return microseconds.select(nanoseconds).with_columns(**columns).filter(complete)
 
 
 def _integers(values: list[Any]) -> pl.Series:
@@ -127,8 +127,9 @@ def _names(values: list[Any]) -> pl.Series:
 
 
 def _json(values: list[msgspec.Raw]) -> pl.Series:
-    text = pl.Series(list(map(bytes, values)), dtype=pl.Binary).cast(pl.String)
-    return text.str.replace_all(r"\s", "").replace("", None).cast(Name)
+    # Joined and split again, which is several times as fast as converting each one.
+    joined = b"\0".join(values).translate(None, b" \t\r\n").decode()
+    return pl.Series([joined]).str.split("\0")[0].replace("", None).cast(Name)
 
 
 def _on_device(events: list[_Event], **columns: pl.Series) -> pl.DataFrame:
