@@ -27,6 +27,7 @@ class Settings:
     host: str = "127.0.0.1"
     ports: dict[str, int] = field(default_factory=DEFAULT_PORTS.copy)
     model_timeout_s: float = 60.0
+    recipe: str = "quick"
     base_model: str | None = None
 
     @classmethod
@@ -44,6 +45,7 @@ class Settings:
             host=values.get("PROFILO_HOST") or cls.host,
             ports={name: positive(f"PROFILO_{name.upper()}_PORT", port, 65535) for name, port in DEFAULT_PORTS.items()},
             model_timeout_s=positive("PROFILO_MODEL_TIMEOUT", int(cls.model_timeout_s), 3600),
+            recipe=values.get("PROFILO_RECIPE") or cls.recipe,
             base_model=values.get("BASE_MODEL") or None,
         )
 

@@ -59,7 +59,8 @@ def test_the_page_diagnoses_a_paste_and_says_who_answered():
 
 
 @pytest.mark.full
-def test_up_starts_without_a_champion_follows_the_deployment_and_leaves_nothing(trained, settings):
+def test_up_starts_without_a_champion_follows_the_deployment_and_leaves_nothing(trained, settings, monkeypatch):
+    monkeypatch.setenv("PROFILO_RECIPE", str(trained.recipe))
     shutil.copytree(trained.settings.home, settings.home)
     Deployment.clear(settings)
     settings = Settings.load()

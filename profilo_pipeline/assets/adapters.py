@@ -88,11 +88,11 @@ def _train(
             if "loss" in metrics and not reused:
                 context.log.info(f"{name} {metrics['progress']:4.0%}  loss {metrics['loss']:.3f}")
 
-        stage.log_params({"recipe": compute.recipe, **shared, f"{name}/reused": reused})
+        stage.log_params({"recipe": compute.recipe_name, **shared, f"{name}/reused": reused})
         stage.log_params({f"{name}/{parameter}": value for parameter, value in own.items()})
         train_once(adapter, shared["base_model"], train, on_metrics)
         version = register(
-            stage, adapter, {"stage": name, "recipe": compute.recipe, "dataset_hash": own["dataset_hash"]}
+            stage, adapter, {"stage": name, "recipe": compute.recipe_name, "dataset_hash": own["dataset_hash"]}
         )
     return dg.Output(
         adapter.name,

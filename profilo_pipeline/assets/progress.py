@@ -6,7 +6,7 @@ import time
 
 import dagster as dg
 
-from profilo_pipeline.diagnosis.terminal import printable
+from profilo_pipeline.diagnosis.rendering.wording import printable
 
 
 class _Progress(logging.Handler):

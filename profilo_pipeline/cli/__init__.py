@@ -10,7 +10,7 @@ import click
 from profilo_pipeline.errors import InputError, ProfiloError
 from profilo_pipeline.settings import prepare_environment
 
-COMMANDS = ("diagnose", "ingest", "query", "run", "up")
+COMMANDS = ("diagnose", "compare", "ingest", "query", "run", "up")
 
 
 class _Commands(click.Group):

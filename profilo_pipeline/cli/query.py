@@ -3,7 +3,7 @@
 import click
 import polars as pl
 
-from profilo_pipeline.diagnosis.terminal import printable
+from profilo_pipeline.diagnosis.rendering.wording import printable
 from profilo_pipeline.profiles.lake import Lake
 from profilo_pipeline.settings import Settings
 

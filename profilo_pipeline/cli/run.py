@@ -4,15 +4,14 @@ import click
 
 from profilo_pipeline.errors import ProfiloError
 from profilo_pipeline.settings import SERVED_MODEL_NAME, Settings
-from profilo_pipeline.training.recipe import DEFAULT_RECIPE
 
 
 @click.command()
-@click.option("--recipe", default=DEFAULT_RECIPE, show_default=True, help="A bundled recipe's name, or a YAML file.")
+@click.option("--recipe", help="A bundled recipe's name or a YAML file; by default PROFILO_RECIPE, or quick.")
 @click.option("--profiles", multiple=True, type=click.Path(exists=True), help="A tree of profiles to ingest first.")
 @click.option("--cases", multiple=True, metavar="FILE...", help="JSONL files of labelled cases to score as well.")
 @click.argument("more_cases", nargs=-1, metavar="")
-def run(recipe: str, profiles: tuple[str, ...], cases: tuple[str, ...], more_cases: tuple[str, ...]) -> None:
+def run(recipe: str | None, profiles: tuple[str, ...], cases: tuple[str, ...], more_cases: tuple[str, ...]) -> None:
     """Train, benchmark and deploy the model, and print the benchmark table."""
     if more_cases and not cases:
         raise click.UsageError(f"unexpected argument {more_cases[0]}")

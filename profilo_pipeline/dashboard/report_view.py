@@ -2,11 +2,8 @@
 
 import streamlit as st
 
-from profilo_pipeline.diagnosis.evidence.kernel_kinds import short_name
-from profilo_pipeline.diagnosis.evidence.model import with_unit
+from profilo_pipeline.diagnosis.rendering.wording import engine_line, evidence_lines, gain_line, kernel_rows
 from profilo_pipeline.diagnosis.report import Finding, Report
-from profilo_pipeline.diagnosis.terminal import engine_line, gain_line
-from profilo_pipeline.diagnosis.units import duration
 
 
 def show_report(report: Report) -> None:
@@ -20,12 +17,8 @@ def show_report(report: Report) -> None:
     if report.summary.top_kernels:
         st.subheader("Top kernels")
         rows = [
-            {
-                "time": kernel.total_ns and duration(kernel.total_ns),
-                "calls": kernel.calls,
-                "kernel": short_name(kernel.name, 120),
-            }
-            for kernel in report.summary.top_kernels
+            dict(zip(("share", "time", "calls", "kernel"), row, strict=True))
+            for row in kernel_rows(report.summary, 120)
         ]
         st.dataframe(rows, hide_index=True)
     st.text(f"Input: {', '.join(report.formats)}; GPU: {report.gpu or 'unknown'}")
@@ -50,8 +43,6 @@ def _show_finding(finding: Finding) -> None:
         st.text(finding.fix.caveat)
     if finding.evidence:
         st.markdown("**Evidence**")
-        st.text(
-            "\n".join(f"{each.label} {with_unit(each.value, each.unit)}: {each.source}" for each in finding.evidence)
-        )
+        st.text("\n".join(evidence_lines(finding)))
     st.markdown("**Next**")
     st.text(finding.next_step)

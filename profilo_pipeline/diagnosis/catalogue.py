@@ -11,13 +11,19 @@ HEALTHY = "healthy"
 INSUFFICIENT = "insufficient_evidence"
 
 SNIPPETS = Path(__file__).with_name("snippets")
-_LANGUAGES = {".py": "python", ".hip": "cpp", ".sh": "bash"}
+_LANGUAGES = {".py": "python", ".hip": "cpp", ".cpp": "cpp", ".sh": "bash"}
 
 
 class Remedy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     snippet: str | None = None
     caveat: str = ""
+    needs: frozenset[str] = frozenset()
+    unless: frozenset[str] = frozenset()
+    fitted_by: str | None = None  # the metric whose advice completes the title
+
+    def fits(self, context: frozenset[str]) -> bool:
+        return self.needs <= context and self.unless.isdisjoint(context)
 
     def as_fix(self, advice: str = "") -> Fix:
         title = f"{self.title}: {advice}" if advice else self.title
@@ -33,6 +39,12 @@ class Bottleneck(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     metrics: list[str]  # those that bear on it, the most telling first
     fixes: dict[str, Remedy]  # the cheapest first
     next_step: str
+
+    def fix_for(self, context: frozenset[str], wanted: str | None = None) -> str:
+        """`wanted` if that fits, or else the nearest after it that does, or else the first."""
+        names = list(self.fixes)
+        start = names.index(wanted) if wanted else 0
+        return next(name for name in names[start:] + names if self.fixes[name].fits(context))
 
 
 @cache

@@ -56,6 +56,27 @@ class Summary(msgspec.Struct, frozen=True):
     top_kernels: list[KernelTotal]
 
 
+class TimePart(msgspec.Struct, frozen=True):
+    name: str
+    time_ns: int  # in steady state, summed over the devices
+
+
+class RooflinePoint(msgspec.Struct, frozen=True):
+    name: str
+    dtype: str
+    flops_per_byte: float
+    tflops: float
+    share: float  # of the run's time
+
+
+class Roofline(msgspec.Struct, frozen=True):
+    """The ceilings are achievable ones, not peaks."""
+
+    gbs: float | None
+    tflops: dict[str, float]
+    points: list[RooflinePoint]
+
+
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     engine: Literal["rules", "model"]
     engine_note: str = ""
@@ -65,6 +86,8 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     summary: Summary
     findings: list[Finding]
     warnings: list[str]
+    breakdown: list[TimePart]
+    roofline: Roofline
 
     def to_json(self) -> str:
         return msgspec.json.format(msgspec.json.encode(self)).decode()

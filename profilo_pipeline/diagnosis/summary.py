@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from profilo_pipeline.diagnosis.evidence.intervals import Intervals
 from profilo_pipeline.diagnosis.evidence.kernel_kinds import kernel_totals
 from profilo_pipeline.diagnosis.report import KernelTotal, Summary
 from profilo_pipeline.profiles.profile import Profile
@@ -14,7 +13,10 @@ def summarise(profile: Profile) -> Summary:
     if "kernels" not in profile.tables:
         traced = "torch-trace" in profile.formats
         return Summary(0 if traced else None, None, None, [])
-    totals = kernel_totals(profile)
+    # Here, so that input without kernels does not wait for numpy.
+    from profilo_pipeline.diagnosis.evidence.intervals import Intervals
+
+    totals = kernel_totals(profile["kernels"])
     kernels = profile["kernels"]
     work = pl.concat([profile[table].select("start_ns", "duration_ns") for table in ("kernels", "copies")])
     return Summary(

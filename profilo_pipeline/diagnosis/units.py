@@ -7,3 +7,8 @@ def duration(nanoseconds: float) -> str:
             amount = nanoseconds / size
             return f"{amount:,.0f} {unit}" if amount >= 100 else f"{amount:.3g} {unit}"
     return f"{nanoseconds:.0f} ns"
+
+
+def with_unit(value: float, unit: str) -> str:
+    number = f"{value:.0f}" if abs(value) >= 10 or value == round(value) else f"{value:.1f}"
+    return f"{number}{unit}" if unit in ("", "%") else f"{number} {unit}"

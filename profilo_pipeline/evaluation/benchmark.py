@@ -6,7 +6,6 @@ from pathlib import Path
 
 import polars as pl
 
-from profilo_pipeline.diagnosis.catalogue import bottlenecks
 from profilo_pipeline.diagnosis.rules.ranking import apply_rules
 from profilo_pipeline.errors import ModelError
 from profilo_pipeline.evaluation import inference
@@ -15,6 +14,7 @@ from profilo_pipeline.evaluation.scores import outcome
 from profilo_pipeline.prompting.answer import MOST_ANSWER_TOKENS, grounded_answer
 from profilo_pipeline.prompting.prompt import PROMPT_VERSION, Prompt
 from profilo_pipeline.storage import fingerprint, read_record, write_record
+from profilo_pipeline.synthetic.generator import LABELS
 from profilo_pipeline.training.adapters import record_of
 
 
@@ -24,7 +24,7 @@ def run_benchmark(
     """A row for each engine and question. `adapters` are by engine name, and share a base model."""
     base_model, *_ = [record_of(adapter).base_model for adapter in adapters.values()]
     prompts = [question.prompt for question in questions]
-    labels = list(bottlenecks())
+    labels = list(LABELS)
 
     def replies(engine: str, identity: object, ask: Callable[[list[str]], list[str]]) -> dict[str, str]:
         file = cache / f"{fingerprint(identity, PROMPT_VERSION, MOST_ANSWER_TOKENS)}.json"

@@ -58,4 +58,4 @@ def _right_answer(label: str, prompt: Prompt) -> Answer | None:
     if label == INSUFFICIENT:
         has_timeline = "gpu_busy" in shown and not shown["gpu_busy"].is_low
         return Answer(label, cited, "counters" if has_timeline else "trace")
-    return Answer(label, cited, next(iter(entry.fixes))) if cited else None
+    return Answer(label, cited, entry.fix_for(frozenset())) if cited else None

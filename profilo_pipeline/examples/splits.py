@@ -47,4 +47,4 @@ def _near_miss(answer_json: str, random: Random) -> str:
     others = {name: entry for name, entry in bottlenecks().items() if name != right.bottleneck}
     metrics = set(bottlenecks()[right.bottleneck].metrics)
     name = random.choice([name for name, entry in others.items() if metrics & set(entry.metrics)] or list(others))
-    return Answer(name, right.evidence, next(iter(others[name].fixes))).to_json()
+    return Answer(name, right.evidence, others[name].fix_for(frozenset())).to_json()

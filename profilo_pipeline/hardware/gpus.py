@@ -3,25 +3,38 @@
 import re
 from functools import cache
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
 from profilo_pipeline.errors import InputError
+from profilo_pipeline.settings import Settings
 
 # The middle of the measured shares of peak in gpus.yaml, for the parts that have no measurement.
 TYPICAL_BANDWIDTH_SHARE = 0.76
 TYPICAL_GEMM_SHARE = 0.6
+# FP32 and FP64 draw less power an operation, and hold their clocks better.
+TYPICAL_WIDE_GEMM_SHARE = 0.75
+
+Count = Annotated[int, msgspec.Meta(gt=0)]
+Rate = Annotated[float, msgspec.Meta(gt=0)]
 
 
 class Gpu(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    name: str
+    name: Annotated[str, msgspec.Meta(pattern=r"\w")]
     arch: str
-    compute_units: int
-    memory_gb: int
-    peak_gbs: float
-    peak_tflops: dict[str, float]
-    achievable_gbs: float | None = None
-    achievable_tflops: dict[str, float] = {}
+    compute_units: Count
+    memory_gb: Count
+    peak_gbs: Rate
+    peak_tflops: dict[str, Rate]
+    dies: Count = 1  # that the profiler sums cycle counters over
+    wave_size: Count = 64
+    peak_mhz: Rate | None = None
+    watts: Rate | None = None
+    achievable_gbs: Rate | None = None
+    achievable_tflops: dict[str, Rate] = {}
+    all_reduce_gbs: Rate | None = None
+    sources: str = ""
 
     @property
     def bandwidth_ceiling_gbs(self) -> float:
@@ -30,31 +43,62 @@ class Gpu(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def gemm_ceiling_tflops(self, dtype: str) -> float | None:
         if dtype not in self.peak_tflops:
             return None
-        return self.achievable_tflops.get(dtype, self.peak_tflops[dtype] * TYPICAL_GEMM_SHARE)
+        share = TYPICAL_WIDE_GEMM_SHARE if dtype in ("fp32", "fp64") else TYPICAL_GEMM_SHARE
+        return self.achievable_tflops.get(dtype, self.peak_tflops[dtype] * share)
 
 
 @cache
+def bundled() -> dict[str, Gpu]:
+    return _load(Path(__file__).with_name("gpus.yaml"))
+
+
 def catalogue() -> dict[str, Gpu]:
-    gpus = msgspec.yaml.decode(Path(__file__).with_name("gpus.yaml").read_bytes(), type=list[Gpu])
-    return {gpu.name: gpu for gpu in gpus}
+    """The bundled GPUs, with the user's from gpus.yaml in the home folder over them."""
+    own = Settings.load().home / "gpus.yaml"
+    return bundled() | _load(own) if own.is_file() else bundled()
+
+
+def _load(file: Path) -> dict[str, Gpu]:
+    try:
+        return {gpu.name: gpu for gpu in msgspec.yaml.decode(file.read_bytes(), type=list[Gpu] | None) or ()}
+    except msgspec.DecodeError as error:
+        raise InputError(f"{file}: {' '.join(str(error).split())}") from error
 
 
 def named_in(text: str) -> list[Gpu]:
-    models = {"MI" + model.upper() for model in re.findall(r"(?i)(?<![a-z])MI[ -]?(\d{3}[AX]?)(?![a-z\d])", text)}
-    return [gpu for name, gpu in catalogue().items() if name in models]
+    """However it is spaced: "MI 300X", "7900xtx"."""
+    squeezed = re.sub(r"[\W_]", "", text.lower())
+    found = []
+    for name, gpu in catalogue().items():
+        words = re.findall(r"[a-z]+|\d+", name.lower().removeprefix("rx "))
+        pattern = rf"(?:(?<![a-z])|(?<=rx)|(?<=\dx)){'[ _-]?'.join(words)}(?![a-z\d])"
+        if "".join(words) in squeezed and re.search(pattern, text.lower()):
+            found.append(gpu)
+    return found
 
 
 def by_name(name: str) -> Gpu:
-    found = named_in(name)
+    known = catalogue()
+    found = [known[name]] if name in known else named_in(name)
     if len(found) != 1:
-        raise InputError(f"{name}: not a GPU that Profilo knows; choose from {', '.join(catalogue())}")
+        raise InputError(f"{name}: not a GPU that Profilo knows; choose from {', '.join(known)}")
     return found[0]
 
 
 def recognise(name: str | None, arch: str | None, compute_units: int | None, memory_bytes: int | None) -> Gpu | None:
     """The one GPU that fits every stated fact. A partition has fewer CUs than its name promises, and fits none."""
     candidates = named_in(name or "") or (list(catalogue().values()) if arch and compute_units else [])
-    fitting = [gpu for gpu in candidates if arch in (None, gpu.arch) and compute_units in (None, gpu.compute_units)]
+    fitting = [gpu for gpu in candidates if arch in (None, gpu.arch) and _has_units(gpu, compute_units)]
     if len(fitting) > 1 and memory_bytes:
         fitting = [gpu for gpu in fitting if abs(memory_bytes / 2**30 / gpu.memory_gb - 1) < 0.05]
-    return fitting[0] if len(fitting) == 1 else None
+    if not fitting or any(
+        (gpu.peak_gbs, gpu.peak_tflops) != (fitting[0].peak_gbs, fitting[0].peak_tflops) for gpu in fitting
+    ):
+        return None
+    # An MI210 is one die of an MI250: the same ceilings, whichever it is.
+    return msgspec.structs.replace(fitting[0], name=" or ".join(gpu.name for gpu in fitting))
+
+
+def _has_units(gpu: Gpu, stated: int | None) -> bool:
+    # HIP counts a Radeon's CUs in pairs.
+    return stated in (None, gpu.compute_units) or (gpu.arch.startswith("gfx1") and stated == gpu.compute_units / 2)

@@ -22,6 +22,7 @@ UNITS: dict[str, tuple[str, float]] = {
     **dict.fromkeys(("tf", "tf/s", "tflop"), ("TFLOP/s", 1)),
     "minutes": ("ns", 6e10),
     **dict.fromkeys(("w", "watts"), ("W", 1)),
+    **dict.fromkeys(("it/s", "iter/s", "steps/s"), ("it/s", 1)),
     "mhz": ("MHz", 1),
     "ghz": ("MHz", 1000),
 }

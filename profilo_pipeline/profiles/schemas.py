@@ -67,9 +67,10 @@ _COLUMNS: dict[str, dict[str, Any]] = {
         **_INTERVAL,
         "device_ns": pl.Int64,  # GPU time, where the tool itself adds it up
         "sequence_number": pl.Int64,  # present where autograd recorded the operator
-        "input_dims": Name,  # JSON, as are the next two
+        "input_dims": Name,  # JSON, as are the next three
         "input_strides": Name,
         "input_types": Name,
+        "input_values": Name,  # of the arguments that are no tensors
     },
     "collectives": {"name": Name, **_INTERVAL, "bytes": pl.Int64, "group_size": pl.Int64, "bus_gbs": pl.Float64},
     "steps": {"step": pl.Int64, "start_ns": pl.Int64, "duration_ns": pl.Int64},

@@ -13,7 +13,7 @@ from profilo_pipeline.prompting.answer import Answer
 from profilo_pipeline.serving.deployment import Deployment
 from profilo_pipeline.serving.rollout import roll_out
 from profilo_pipeline.settings import Settings
-from profilo_pipeline.training.recipe import DEFAULT_RECIPE, Recipe, load_recipe
+from profilo_pipeline.training.recipe import Recipe, load_recipe
 
 if TYPE_CHECKING:
     from profilo_pipeline.tracking.runs import Tracker
@@ -66,11 +66,15 @@ class MlflowResource(_AtHome):
 class ComputeResource(_AtHome):
     """What is trained. The device is detected."""
 
-    recipe: str = Field(default=DEFAULT_RECIPE, description="A bundled recipe's name, or a YAML file.")
+    recipe: str | None = Field(default=None, description="A bundled recipe or a YAML file. Overrides PROFILO_RECIPE.")
     base_model: str | None = Field(default=None, description="Overrides BASE_MODEL and the recipe.")
 
+    @property
+    def recipe_name(self) -> str:
+        return self.recipe or self.settings.recipe
+
     def load_recipe(self) -> Recipe:
-        return load_recipe(self.recipe, self.base_model or self.settings.base_model)
+        return load_recipe(self.recipe_name, self.base_model or self.settings.base_model)
 
     def adapter(self, key: str) -> Path:
         return self.settings.open_home() / "adapters" / key

@@ -6,12 +6,11 @@ from typing import Literal, get_args
 
 from msgspec.structs import replace
 
+from profilo_pipeline.diagnosis.by_rules import report_by_rules
 from profilo_pipeline.diagnosis.evidence.gather import gather
 from profilo_pipeline.diagnosis.evidence.model import Evidence, Subject
 from profilo_pipeline.diagnosis.findings import Verdict, finding
 from profilo_pipeline.diagnosis.report import Finding, Report
-from profilo_pipeline.diagnosis.rules.ranking import apply_rules
-from profilo_pipeline.diagnosis.summary import summarise
 from profilo_pipeline.errors import InputError, ModelError
 from profilo_pipeline.profiles.reading import read_run, sources_at
 from profilo_pipeline.profiles.source import Source
@@ -40,14 +39,7 @@ def diagnose_sources(sources: Sequence[Source], engine: Engine, gpu: str | None)
         raise InputError(f"{engine}: not an engine; choose from {', '.join(ENGINES)}")
     profile = read_run(sources).profile
     evidence = gather(profile, gpu)
-    by_rules = Report(
-        engine="rules",
-        formats=list(profile.formats),
-        gpu=evidence.gpu.name if evidence.gpu else None,
-        summary=summarise(profile),
-        findings=apply_rules(evidence),
-        warnings=[*profile.warnings, *evidence.warnings],
-    )
+    by_rules = report_by_rules(profile, evidence)
     if engine == "rules":
         return by_rules
     try:
@@ -84,7 +76,7 @@ def _ask_model(evidence: Evidence, by_rules: Report) -> Report:
     agrees = answer.bottleneck == leading.bottleneck
     notes = ["The rules agree." if agrees else f"The rules say {leading.bottleneck} instead."]
     if not answer.explanation:
-        notes.append("The model chose the bottleneck and the fix; the wording is the catalogue's.")
+        notes.append("The model named the bottleneck; the wording is the catalogue's.")
     others = [each for each in by_rules.findings if each.bottleneck != answer.bottleneck and each.speedup]
     return replace(
         by_rules,
@@ -99,8 +91,8 @@ def _model_finding(answer: Answer, prompt: Prompt, by_rules: list[Finding]) -> F
     cited = [prompt.shown[label] for label in dict.fromkeys(answer.evidence)]
     verdict = Verdict(answer.bottleneck, "low", answer.explanation, answer.fix)
     own = finding(verdict, cited[0][1] if cited else Subject(), [measurement for measurement, _ in cited])
-    # Where the rules found it too, their finding has all the numbers and has earned its confidence.
+    # Where the rules found it too, their finding has all the numbers, a fitted fix and an earned confidence.
     confirmed = next((each for each in by_rules if each.bottleneck == answer.bottleneck), None)
     if confirmed is None:
         return own
-    return replace(confirmed, fix=own.fix, root_cause=own.root_cause if answer.explanation else confirmed.root_cause)
+    return replace(confirmed, root_cause=own.root_cause) if answer.explanation else confirmed

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from random import Random
 
-from profilo_pipeline.hardware.gpus import catalogue
+from profilo_pipeline.hardware.gpus import bundled
 from profilo_pipeline.synthetic.kernel_run import KernelRun
 from profilo_pipeline.synthetic.model_run import ModelRun
+
+GPUS = [bundled()[name] for name in ("MI210", "MI250X", "MI300A", "MI300X", "MI325X", "MI350X", "MI355X")]
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class ModelFamily:
 
     def healthy(self, random: Random) -> ModelRun:
         return ModelRun(
-            gpu=random.choice(list(catalogue().values())),
+            gpu=random.choice(GPUS),
             tokens=random.choice((16384, 32768, 65536)),
             hidden=self.hidden,
             intermediate=self.intermediate,
@@ -37,7 +39,7 @@ class KernelFamily:
     def healthy(self, random: Random) -> KernelRun:
         return KernelRun(
             # Not gfx950, where FETCH_SIZE cannot be trusted.
-            gpu=random.choice([gpu for gpu in catalogue().values() if gpu.arch != "gfx950"]),
+            gpu=random.choice([gpu for gpu in GPUS if gpu.arch != "gfx950"]),
             name=self.name,
             useful_bytes=random.uniform(2e8, 4e9),
             arithmetic_share=self.arithmetic_share * random.uniform(0.7, 1.3),

@@ -23,7 +23,14 @@ def _misaligned(run: ModelRun, random: Random) -> ModelRun:
     return replace(
         run,
         intermediate=run.intermediate + random.choice((-3, -1, 1, 5)),
-        gemm_efficiency=run.gemm_efficiency * random.uniform(0.3, 0.7),
+        gemm_efficiency=run.gemm_efficiency * random.uniform(0.3, 0.65),
+    )
+
+
+def _unfused(run: ModelRun, random: Random) -> ModelRun:
+    spent = run.simulation.spent
+    return replace(
+        run, elementwise_passes=run.elementwise_passes * random.uniform(0.6, 3) * spent["gemm"] / spent["other_kernels"]
     )
 
 
@@ -59,6 +66,7 @@ MODEL_FAULTS: dict[str, Callable[[ModelRun, Random], ModelRun]] = {
     "checkpoint_recompute": lambda run, _: replace(run, checkpointing=True),
     "fp32_no_matrix_cores": lambda run, _: replace(run, dtype="fp32"),
     "gemm_misalignment": _misaligned,
+    "unfused_elementwise": _unfused,
     "launch_overhead": _launch_bound,
 }
 KERNEL_FAULTS: dict[str, Callable[[KernelRun, Random], KernelRun]] = {
@@ -71,5 +79,5 @@ KERNEL_FAULTS: dict[str, Callable[[KernelRun, Random], KernelRun]] = {
 # Slow for a reason that a trace does not show: Python work between steps, or kernels that nothing rates.
 UNSEEN_FAULTS: tuple[Callable[[ModelRun, Random], ModelRun], ...] = (
     lambda run, random: replace(run, python_ns=2 * _delay(run, random)),
-    lambda run, random: replace(run, elementwise_passes=run.hidden / random.uniform(15, 40)),
+    lambda run, random: replace(_unfused(run, random), other_kernels="custom_kernel"),
 )

@@ -34,6 +34,7 @@ class ModelRun:
     gemm_efficiency: float  # of the roofline
     elementwise_passes: float  # over the activations, after each GEMM
     launch_ns: float  # of host time, for each operator
+    other_kernels: str = "vectorized_elementwise_kernel"
     dtype: str = "bf16"
     loader_ns: float = 0  # this and the next three are for each step
     copy_ns: float = 0
@@ -122,7 +123,9 @@ class Simulation:
     def _elementwise(self, phase: str, elements: int) -> None:
         start = self.host_ns
         time_ns = self._run.elementwise_passes * elements * self._bytes / self._run.gpu.bandwidth_ceiling_gbs
-        self._launch(phase, "kernel", "void at::native::vectorized_elementwise_kernel<8, GeluKernel>(int)", time_ns)
+        functor = ("Gelu", "Add", "Mul")[self.launches // 2 % 3]
+        self._launch(phase, "kernel", f"void at::native::{self._run.other_kernels}<8, {functor}Functor>(int)", time_ns)
+        self.spent["other_kernels"] += round(time_ns)
         self._close("cpu_op", "aten::gelu", start, {"Sequence number": self.launches} if phase != "backward" else {})
 
     def _launch(self, phase: str, category: str, name: str, time_ns: float, args: dict[str, Any] | None = None) -> None:

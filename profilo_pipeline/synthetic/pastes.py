@@ -23,6 +23,7 @@ _WORDINGS = {
     "kernel_time": ("Mean kernel time", "Avg kernel duration"),
     "matrix": ("MFMA utilization", "Matrix core usage"),
     "fp32": ("FP32 share", "Time in FP32 GEMMs"),
+    "other_kernels": ("Elementwise kernels", "Time in pointwise ops"),
     "shape": ("GEMM shape", "Largest matmul"),
     "bandwidth": ("HBM bandwidth", "Memory BW", "Achieved bandwidth"),
     "l2": ("L2 hit rate", "L2 cache hits"),
@@ -42,6 +43,7 @@ _TELLING = {
     "fp32_no_matrix_cores": ("fp32",),
     "gemm_misalignment": ("shape", "matrix"),
     "launch_overhead": ("launch",),
+    "unfused_elementwise": ("other_kernels",),
     "memory_bandwidth": ("bandwidth", "l2"),
     "uncoalesced_access": ("loads",),
     "register_pressure": ("vgprs", "occupancy"),
@@ -78,7 +80,10 @@ def _model_figures(run: ModelRun) -> Figures:
     filled = min(1, run.tokens / 1024)
     m, n, k = run.gemms[1]
     return {
-        **{part: f"{spent[part] / total:.1%}" for part in ("loader", "copy", "all_reduce", "recompute", "launch")},
+        **{
+            part: f"{spent[part] / total:.1%}"
+            for part in ("loader", "copy", "all_reduce", "recompute", "launch", "other_kernels")
+        },
         "busy": f"{1 - idle / total:.0%}",
         "kernel_time": f"{(total - idle) / run.simulation.launches / 1000:.1f} us",
         "matrix": f"{spent['gemm'] / total * run.gemm_efficiency * relative_rate * filled:.1%}",

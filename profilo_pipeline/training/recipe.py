@@ -8,7 +8,6 @@ from msgspec import Meta, Struct
 
 from profilo_pipeline.errors import InputError
 
-DEFAULT_RECIPE = "quick"
 BUNDLED = Path(__file__).with_name("recipes")
 
 Count = Annotated[int, Meta(gt=0)]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from rocm_samples import DATABASES, SAMPLES
 
 from profilo_pipeline import InputError
-from profilo_pipeline.diagnosis.terminal import render
+from profilo_pipeline.diagnosis.rendering import html, markdown, terminal
 from profilo_pipeline.profiles.source import Source
 from profilo_pipeline.serving.engine import diagnose_sources
 
@@ -53,6 +53,6 @@ def test_a_damaged_sample_gives_a_report_or_a_refusal(sample):
             assert re.fullmatch(r"given: .+", str(refusal))  # noqa: PT017
         else:
             assert json.loads(report.to_json())["findings"]
-            assert render(report)
+            assert all(form.render(report) for form in (html, markdown, terminal))
 
     check()

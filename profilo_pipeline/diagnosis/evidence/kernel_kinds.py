@@ -4,15 +4,24 @@ import re
 
 import polars as pl
 
-from profilo_pipeline.profiles.profile import Profile
-
 COLLECTIVE = r"(?i)(^|\W|_Z\d+)(nccl|rccl|msccl)|cross_device_reduce|all_?reduce|all_?gather|reduce_scatter"
-RUNTIME = r"^__amd_rocclr_"
+# The runtime's copies and fills, and a table's remainder.
+RUNTIME = r"^__amd_rocclr_|^\(GPU work not listed"
 # Vendors trade occupancy for registers on purpose here, and users cannot edit the result.
-TUNED_LIBRARY = r"(?i)Cijk_|attn|fmha|flash|\bck(_tile)?::|_ZN\d+ck|aiter|miopen|igemm|cutlass|cudnn|xmma|nvjet|rocblas"
+TUNED_LIBRARY = (
+    r"(?i)Cijk_|attn|fmha|flash|\bck(_tile)?::|_ZN\d+ck|aiter|miopen|igemm|cutlass|cudnn|xmma|nvjet"
+    r"|rocblas|rocprim|at::native"
+)
 # Tensile spells the data types after the layouts: S is FP32, and "MX" marks TF32 arithmetic.
 FP32_MATH = r"Cijk_A\w{3}_B\w{3}_S(B|_B)?_|(?i:sgemm|scudnn|f32f32_f32f32|(igemm|conv)\w*_fp32|cudnn\S*<float)"
 TF32_MATH = r"Cijk_A\w{3}_B\w{3}_S_MX_|(?i:[tx]f32|s1688gemm)"
+ELEMENTWISE = r"elementwise_kernel|at::native::reduce_kernel|CatArrayBatchedCopy"
+# Filling tensors and drawing random ones is how a benchmark begins, not what it measures.
+SET_UP = r"FillFunctor|distribution_"
+SOFTMAX = r"(?i)cunn_SoftMax|softmax_warp"
+FUSED_ATTENTION = r"(?i)attn|fmha|flash|attention"
+FALLBACK_CONVOLUTION = r"naive_conv"
+LOADER = r"enumerate\(DataLoader\)|DataLoaderIter\.__next__"
 
 
 def matches(names: pl.Series, pattern: str) -> pl.Series:
@@ -21,14 +30,14 @@ def matches(names: pl.Series, pattern: str) -> pl.Series:
     return names.is_in(distinct.filter(distinct.cast(pl.String).str.contains(pattern)).implode())
 
 
-def kernel_totals(profile: Profile) -> pl.DataFrame:
+def kernel_totals(kernels: pl.DataFrame) -> pl.DataFrame:
     """A row a kernel, the most time first."""
 
     def total(column: str) -> pl.Expr:
         return pl.when(pl.col(column).count() > 0).then(pl.col(column).sum())
 
-    resources = pl.col("vgprs", "agprs", "sgprs", "lds_bytes", "scratch_bytes").max()
-    totals = profile["kernels"].group_by("name").agg(total("calls"), total("duration_ns"), resources)
+    resources = pl.col("grid_size", "workgroup_size", "vgprs", "agprs", "sgprs", "lds_bytes", "scratch_bytes").max()
+    totals = kernels.group_by("name").agg(total("calls"), total("duration_ns"), resources)
     return totals.cast({"name": pl.String}).sort("duration_ns", "name", descending=[True, False], nulls_last=True)
 
 

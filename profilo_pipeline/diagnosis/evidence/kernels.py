@@ -1,115 +1,103 @@
-"""What registers and hardware counters say about the kernels that take the most time."""
+"""The kernels that take the most time, each with all that was measured of it."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
-from profilo_pipeline.diagnosis.evidence.kernel_kinds import COLLECTIVE, RUNTIME, TUNED_LIBRARY, kernel_totals, matches
-from profilo_pipeline.diagnosis.evidence.model import Measurement, Subject
-from profilo_pipeline.diagnosis.evidence.timeline import TimeUse
-from profilo_pipeline.hardware import occupancy
-from profilo_pipeline.hardware.gpus import Gpu
+from profilo_pipeline.diagnosis.evidence import kernel_kinds as kinds
+from profilo_pipeline.diagnosis.evidence import tool_reports
+from profilo_pipeline.diagnosis.evidence.counters import Counters
+from profilo_pipeline.diagnosis.evidence.model import Device, Measurement, Subject
+from profilo_pipeline.diagnosis.evidence.resources import bandwidth, from_resources
+from profilo_pipeline.diagnosis.evidence.time_use import TimeUse
+from profilo_pipeline.diagnosis.evidence.timed_work import TimedWork
+from profilo_pipeline.diagnosis.report import RooflinePoint
 from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.schemas import LISTED, PROSE
 
-MOST_KERNELS = 3
+MOST_KERNELS, MOST_UNTIMED_KERNELS = 3, 200
 SMALLEST_SHARE = 0.1
-# A shorter kernel spends its life ramping up, and its rates say nothing about its code.
+# A shorter kernel spends its life ramping up. Its rates can show that it is fast, but not that it is slow.
 SHORTEST_RATED_NS = 20_000
-
-# The profiler's own derived metrics, already percentages.
-_DERIVED = {
-    "L2CacheHit": "l2_hit",
-    "MemUnitBusy": "memory_busy",
-    "VALUBusy": "compute_busy",
-    "VALUUtilization": "active_lanes",
-    "MfmaUtil": "matrix_busy",
-    "OccupancyPercent": "occupancy",
-}
+_RATES = {"bandwidth", "memory_busy", "compute_busy", "matrix_busy", "occupancy", "grid_fill", "refetch"}
+# What a library's authors chose on purpose, and its users cannot change.
+_CHOSEN = {"vgprs", "scratch", "lds_size", "lds_stalls", "register_stalls", "occupancy"}
 
 
-@dataclass(frozen=True)
-class _Counters:
-    """Of one kernel. Each pass has its own timing, so a rate uses the time of the pass that counted it."""
-
-    means: Mapping[str, float]
-    per_ns: Mapping[str, float]
-
-    def get(self, *spellings: str) -> float | None:
-        return next((self.means[name.upper()] for name in spellings if name.upper() in self.means), None)
+def _call_ns(kernel: Mapping[str, Any]) -> float:
+    return (kernel.get("duration_ns") or 0) / (kernel.get("calls") or 1)
 
 
-def kernel_subjects(profile: Profile, gpu: Gpu | None, arch: str | None, time: TimeUse) -> list[Subject]:
-    totals = kernel_totals(profile).drop_nulls("duration_ns")
-    totals = totals.with_columns(tuned=matches(totals["name"], TUNED_LIBRARY))
-    subjects = []
-    for kernel in totals.filter(~matches(totals["name"], f"{RUNTIME}|{COLLECTIVE}")).head(MOST_KERNELS).to_dicts():
-        subject = Subject(kernel["name"], time.share_of(kernel["duration_ns"]))
-        if subject.weight < SMALLEST_SHARE:
-            break
-        measurements = [] if kernel["tuned"] else list(_resources(kernel, arch))
-        if "counters" in profile.tables and kernel["duration_ns"] >= SHORTEST_RATED_NS * (kernel["calls"] or 1):
-            measurements += _from_counters(_counters_of(profile, kernel["name"]), gpu, arch)
-        for measurement in measurements:
-            subject.add(measurement)
-        subjects.append(subject)
-    return subjects
+class Kernels:
+    def __init__(self, profile: Profile, device: Device, time: TimeUse, timed: Sequence[TimedWork]) -> None:
+        self._profile, self._device, self._timed = profile, device, timed
+        self.roofline: list[RooflinePoint] = []
+        self.subjects: list[Subject] = []
+        reports = self._reports()
+        totals = kinds.kernel_totals(time.compute if len(time.compute) else profile["kernels"])
+        own = totals.filter(~kinds.matches(totals["name"], f"{kinds.RUNTIME}|{kinds.COLLECTIVE}|{kinds.SET_UP}"))
+        for kernel in own.head(MOST_KERNELS).to_dicts():
+            share = time.share_of(kernel["duration_ns"]) if kernel["duration_ns"] else None
+            if share is None or share >= SMALLEST_SHARE or not self.subjects:
+                # A report that names no kernel is an average over them, which the slowest dominates.
+                report = reports.get(kernel["name"]) or reports.pop(None, [])
+                self.subjects.append(
+                    Subject(kernel["name"], share, _call_ns(kernel)).add(self._measure(kernel, share, report))
+                )
+        if own.is_empty():
+            for name, report in list(reports.items())[:MOST_UNTIMED_KERNELS]:
+                self.subjects.append(Subject(name or "").add(self._measure({"name": name or ""}, None, report)))
 
+    def _reports(self) -> dict[str | None, list[dict[str, Any]]]:
+        if not tool_reports.FORMATS.intersection(self._profile.formats):
+            return {}
+        rows = self._profile["metrics"].filter(
+            ~pl.col("section").is_in([LISTED, PROSE, "System Info"]).fill_null(False)
+        )
+        return {
+            kernel: part.to_dicts()
+            for (kernel,), part in rows.drop_nulls("label").partition_by("kernel", as_dict=True).items()
+        }
 
-def _resources(kernel: Mapping[str, Any], arch: str | None) -> Iterator[Measurement]:
-    if kernel["vgprs"] and arch in occupancy.ARCHITECTURES:
-        vgprs, agprs = kernel["vgprs"], kernel["agprs"] or 0
-        yield registers(vgprs, agprs, f"{vgprs} VGPRs and {agprs} AGPRs a lane")
-    if kernel["scratch_bytes"]:
-        yield Measurement("scratch", kernel["scratch_bytes"], "scratch memory of each work-item")
+    def _measure(
+        self, kernel: Mapping[str, Any], share: float | None, report: list[dict[str, Any]]
+    ) -> Iterator[Measurement]:
+        name, each_ns = kernel["name"], _call_ns(kernel)
+        stated = {
+            column: value for column, value in kernel.items() if value is not None
+        } | tool_reports.stated_resources(report)
+        measured = [
+            *self._from_counters(name, each_ns, share),
+            *tool_reports.from_report(report, self._device),
+            *self._from_shapes(name),
+            *from_resources(stated, self._device),
+        ]
+        tuned, short = bool(re.search(kinds.TUNED_LIBRARY, name)), 0 < each_ns < SHORTEST_RATED_NS
+        for measurement in measured:
+            untimed = "calls" in kernel and not each_ns and measurement.metric == "grid_fill"
+            unfair = untimed or (short and measurement.metric in _RATES and not measurement.is_good)
+            if not unfair and not (tuned and measurement.metric in _CHOSEN):
+                yield replace(measurement, rough=True) if short else measurement
 
+    def _from_counters(self, name: str, each_ns: float, share: float | None) -> Iterator[Measurement]:
+        if "counters" not in self._profile.tables:
+            return
+        counters = Counters(self._profile["counters"].filter(pl.col("kernel") == name), self._device, each_ns)
+        yield from counters.measurements()
+        flops, moved = counters.flops(), counters.read_bytes() + counters.written_bytes()
+        if flops and moved > 0 and each_ns:
+            dtype, total = max(flops, key=flops.__getitem__), sum(flops.values())
+            self.roofline.append(
+                RooflinePoint(kinds.short_name(name), dtype, total / moved, total / each_ns / 1000, share or 0)
+            )
 
-def registers(vgprs: int, agprs: int, source: str) -> Measurement:
-    waves = occupancy.waves_allowed(vgprs, agprs)
-    return Measurement(
-        "vgprs",
-        vgprs + agprs,
-        f"{source}: room for {waves} of {occupancy.MOST_WAVES_PER_SIMD} waves a SIMD",
-        advice=f"{occupancy.register_budget(waves + 1)} registers or fewer allow {waves + 1} waves a SIMD",
-    )
-
-
-def _counters_of(profile: Profile, kernel: str) -> _Counters:
-    value, spent = pl.col("value"), pl.col("duration_ns")
-    rows = profile["counters"].filter(pl.col("kernel") == kernel, value.is_finite())
-    rows = rows.group_by("counter").agg(value.mean(), per_ns=value.filter(spent > 0).sum() / spent.sum())
-    return _Counters(
-        {name.upper(): mean for name, mean, _ in rows.rows()},
-        {name.upper(): rate for name, _, rate in rows.filter(pl.col("per_ns").is_finite()).rows()},
-    )
-
-
-def _from_counters(counters: _Counters, gpu: Gpu | None, arch: str | None) -> Iterator[Measurement]:
-    for name, metric in _DERIVED.items():
-        # Unsupported counters read zero on newer GPUs.
-        if value := counters.get(name):
-            yield Measurement(metric, value, name)
-    hits, misses = counters.get("TCC_HIT_sum"), counters.get("TCC_MISS_sum")
-    if hits is not None and misses:
-        yield Measurement("l2_hit", 100 * hits / (hits + misses), "TCC_HIT / (TCC_HIT + TCC_MISS)")
-    lanes, instructions = counters.get("SQ_THREAD_CYCLES_VALU"), counters.get("SQ_ACTIVE_INST_VALU")
-    if lanes and instructions and arch in occupancy.ARCHITECTURES:
-        source = f"SQ_THREAD_CYCLES_VALU / SQ_ACTIVE_INST_VALU = {lanes / instructions:.1f} of {occupancy.WAVE_SIZE}"
-        yield Measurement("active_lanes", 100 * lanes / instructions / occupancy.WAVE_SIZE, source)
-    atomics, requests = counters.get("TCC_ATOMIC_sum"), counters.get("TCC_REQ_sum")
-    if atomics and requests:
-        yield Measurement("atomics", 100 * atomics / requests, "TCC_ATOMIC / TCC_REQ, the share of L2 requests")
-    # On gfx950, some releases compute FETCH_SIZE with an older request size and report half of it.
-    if gpu and gpu.arch != "gfx950" and counters.per_ns.get("FETCH_SIZE") and "WRITE_SIZE" in counters.per_ns:
-        gbs = 1024 * (counters.per_ns["FETCH_SIZE"] + counters.per_ns["WRITE_SIZE"])
-        yield bandwidth(gbs, gpu, "(FETCH_SIZE + WRITE_SIZE) / time")
-
-
-def bandwidth(gbs: float, gpu: Gpu, source: str) -> Measurement:
-    return Measurement(
-        "bandwidth",
-        100 * gbs / gpu.peak_gbs,
-        f"{source} = {gbs:,.0f} of a peak {gpu.peak_gbs:,.0f} GB/s",
-        ceiling=100 * gpu.bandwidth_ceiling_gbs / gpu.peak_gbs,
-    )
+    def _from_shapes(self, name: str) -> Iterator[Measurement]:
+        own = [each for each in self._timed if each.kernel == name and each.work.kind == "pointwise"]
+        if own and (gpu := self._device.gpu):
+            gbs = sum(each.work.bytes * each.calls for each in own) / sum(each.time_ns for each in own)
+            # Tensors that fit the cache move faster than memory could.
+            measured = bandwidth(min(gbs, gpu.peak_gbs), gpu, f"the operands of {own[0].work.title} / time")
+            yield replace(measured, where=own[0].work.title)

@@ -2,16 +2,14 @@
 
 import polars as pl
 
-from profilo_pipeline.profiles.profile import Profile
-
 _THREAD = ["process", "thread"]
 
 
-def launched_kernels(profile: Profile) -> pl.DataFrame:
+def launched_kernels(kernels: pl.DataFrame, host_calls: pl.DataFrame) -> pl.DataFrame:
     """Each kernel's `name` and `duration_ns`, with the `thread` and the time `at_ns` of its launch where known."""
-    calls = profile["host_calls"].select(*_THREAD, "correlation_id", at_ns="start_ns")
+    calls = host_calls.select(*_THREAD, "correlation_id", at_ns="start_ns")
     calls = calls.drop_nulls().unique(["process", "correlation_id"], keep="first")
-    kernels = profile["kernels"].select("process", "correlation_id", "name", "duration_ns").drop_nulls("duration_ns")
+    kernels = kernels.select("process", "correlation_id", "name", "duration_ns")
     return kernels.join(calls, on=["process", "correlation_id"], how="left")
 
 

@@ -1,8 +1,11 @@
 """What evidence is made of."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from profilo_pipeline.diagnosis.evidence.metrics import METRICS, Metric
+from profilo_pipeline.diagnosis.report import RooflinePoint, TimePart
+from profilo_pipeline.diagnosis.units import with_unit
 from profilo_pipeline.hardware.gpus import Gpu
 
 
@@ -14,6 +17,9 @@ class Measurement:
     ceiling: float | None = None
     where: str = ""  # the operator or kernel behind a measurement of the run
     advice: str = ""  # what the numbers themselves suggest, such as padded dimensions
+    headroom: float | None = None  # how many times as fast the measured part could be, at most
+    covers: float | None = None  # the share of the run that a rate speaks for, if not its whole subject
+    rough: bool = False  # from a sentence, a name or a total, and so not to be sure of
 
     @property
     def kind(self) -> Metric:
@@ -29,15 +35,11 @@ class Measurement:
 
     @property
     def is_good(self) -> bool:
-        return self.kind.good is not None and self.value >= self.kind.good
+        # Some GPUs' achievable bandwidth is itself under the usual mark.
+        return self.kind.good is not None and self.value >= min(self.kind.good, 0.85 * (self.ceiling or 100))
 
     def __str__(self) -> str:
         return with_unit(self.value, self.kind.unit)
-
-
-def with_unit(value: float, unit: str) -> str:
-    number = f"{value:.0f}" if abs(value) >= 10 or value == round(value) else f"{value:.1f}"
-    return f"{number}{unit}" if unit in ("", "%") else f"{number} {unit}"
 
 
 @dataclass
@@ -46,10 +48,15 @@ class Subject:
 
     kernel: str = ""
     share: float | None = None  # of the run's time; None for the run itself, or if unknown
+    call_ns: float = 0  # of one launch of a kernel, if known
     measurements: dict[str, Measurement] = field(default_factory=dict)
+    context: frozenset[str] = frozenset()  # what the software and hardware are, and what is already on
 
-    def add(self, measurement: Measurement) -> None:
-        self.measurements.setdefault(measurement.metric, measurement)
+    def add(self, measurements: Iterable[Measurement]) -> "Subject":
+        """The first of a metric stays, so the better source goes first."""
+        for measurement in measurements:
+            self.measurements.setdefault(measurement.metric, measurement)
+        return self
 
     def __contains__(self, metric: str) -> bool:
         return metric in self.measurements
@@ -75,8 +82,21 @@ class Subject:
 
 
 @dataclass(frozen=True)
+class Device:
+    """What is known of the GPU. Its architecture and size may be known when its model is not."""
+
+    gpu: Gpu | None
+    arch: str | None
+    compute_units: int | None
+
+
+@dataclass
 class Evidence:
     gpu: Gpu | None
-    subjects: list[Subject]
+    subjects: list[Subject]  # the run first
     words: str = ""  # the user's own, other than those that became measurements
     warnings: list[str] = field(default_factory=list)
+    breakdown: list[TimePart] = field(default_factory=list)
+    roofline: list[RooflinePoint] = field(default_factory=list)
+    wall_ns: float | None = None  # of one device, in steady state
+    steps: float | None = None  # within that time

@@ -1,101 +1,193 @@
-"""What the framework's operators say: the precision, shapes and speed of GEMMs, and recomputed forward passes."""
+"""What a model's operators and their kernels say: precision, shapes, speed against the roofline, and repeated work."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import polars as pl
 
-from profilo_pipeline.diagnosis.evidence import gemm_shapes
-from profilo_pipeline.diagnosis.evidence.gemm_shapes import Gemm
-from profilo_pipeline.diagnosis.evidence.kernel_kinds import COLLECTIVE, FP32_MATH, TF32_MATH, matches, short_name
+from profilo_pipeline.diagnosis.evidence import kernel_kinds as kinds
+from profilo_pipeline.diagnosis.evidence.kernel_kinds import matches, short_name
 from profilo_pipeline.diagnosis.evidence.launches import inside, launched_kernels
-from profilo_pipeline.diagnosis.evidence.model import Measurement
-from profilo_pipeline.diagnosis.evidence.timeline import TimeUse
+from profilo_pipeline.diagnosis.evidence.model import Device, Measurement
+from profilo_pipeline.diagnosis.evidence.resources import FEWEST_COMPUTE_UNITS
+from profilo_pipeline.diagnosis.evidence.time_use import TimeUse
+from profilo_pipeline.diagnosis.evidence.timed_work import TimedWork, timed_work
 from profilo_pipeline.diagnosis.units import duration
-from profilo_pipeline.hardware.gpus import Gpu
 from profilo_pipeline.profiles.profile import Profile
 
-# A misaligned GEMM that runs this near its ceiling has lost nothing to its shape.
-FAST_ENOUGH = 0.7
+# Shares of the roofline under which work has lost something: to its shape, or to the library's kernel.
+SLOW = {"shape": 0.7, "gemm": 0.45, "attention": 0.6, "convolution": 0.2}
+# A shorter call is ramp-up, whatever kernel runs it.
+SHORTEST_RATED_NS = 30_000
+# With this few rows, a GEMM reads the whole weight matrix to do almost nothing with it.
+MOST_SKINNY_ROWS, FEWEST_SKINNY_WEIGHTS = 32, 1 << 20
+SMALLEST_SCORE_MATRIX = 128
+FEWEST_FUSIBLE_KERNELS = 3
 
 _BACKWARD_NODE = r"^autograd::engine::evaluate_function"
 # No derivative formula calls these, so inside a backward node they mean that a forward pass ran again.
 _FORWARD_ONLY = r"^aten::(linear|conv[123]d|(layer|batch|rms|group)_norm|scaled_dot_product_attention|embedding)$"
-_SHAPE = ("operator_name", "input_dims", "input_types", "input_strides")
 
 
-@dataclass(frozen=True)
-class _TimedGemm:
-    gemm: Gemm
-    time_ns: int
-    fastest_ns: float | None
+class Operators:
+    def __init__(self, profile: Profile, device: Device, time: TimeUse) -> None:
+        kernels = launched_kernels(time.compute, profile["host_calls"])
+        self._device, self._operators, self._all = device, profile["operators"], time
+        # A trace begins with kernels that were launched before it did. Their operators are unknown, not absent.
+        self._linked = kernels.drop_nulls("at_ns") if kernels["at_ns"].count() >= len(kernels) / 2 else kernels
+        self._time = replace(time, compute=self._linked)
+        self.timed = timed_work(self._linked, self._operators, device.gpu)
 
-    @property
-    def is_slowed_by_shape(self) -> bool:
-        return bool(self.gemm.padding) and (self.fastest_ns or 0) < FAST_ENOUGH * self.time_ns
+    def measurements(self) -> Iterator[Measurement]:
+        scores = self._score_matrices()
+        rest = [each for each in self.timed if each not in scores]
+        yield from self._share(
+            "unfused_attention", scores, "on attention scores that are written to memory", rated=False
+        )
+        fp32 = [each for each in rest if each.work.dtype == "fp32" and each.work.kind in ("gemm", "convolution")]
+        fp32 = [each for each in fp32 if not re.search(kinds.TF32_MATH, each.kernel)]
+        by_name = self._by_name(sum(each.time_ns for each in scores if each.work.kind == "pointwise"))
+        found = [
+            *self._share("fp32_share", fp32, "in FP32 GEMMs and convolutions", rated=False),
+            *self._rated(rest),
+            *by_name,
+        ]
+        # Shapes may be recorded for only some operators, and then the names see more of the same thing.
+        yield from sorted(found, key=lambda each: -each.value / (1.1 if each.rough else 1))
+        yield from self._recompute()
 
+    def _share(
+        self, metric: str, timed: Sequence[TimedWork], what: str, *, rated: bool = True, advice: str = ""
+    ) -> Iterator[Measurement]:
+        if not timed:
+            return
+        spent, worst = sum(each.time_ns for each in timed), timed[0]
+        source = f"{duration(spent)} of {duration(self._time.compute_ns)} compute time {what}"
+        fastest = sum(each.fastest_ns or 0 for each in timed) if rated else 0
+        if rated:
+            source += f"; the largest runs at {worst.tflops:.3g} TFLOP/s" + (
+                f", {worst.efficiency:.0%} of its ceiling" if worst.efficiency else ""
+            )
+        yield Measurement(
+            metric,
+            100 * self._time.share_of(spent),
+            source,
+            None,
+            worst.work.title,
+            advice,
+            spent / fastest if fastest else None,
+        )
 
-def from_operators(profile: Profile, gpu: Gpu | None, time: TimeUse) -> Iterator[Measurement]:
-    kernels = launched_kernels(profile)
-    kernels = kernels.filter(~matches(kernels["name"], COLLECTIVE))
-    # A trace begins with kernels that were launched before it did. Their operators are unknown, not absent.
-    if kernels["at_ns"].count() >= len(kernels) / 2:
-        kernels = kernels.drop_nulls("at_ns")
-        time = replace(time, compute_ns=int(kernels["duration_ns"].sum()))
-    operators = profile["operators"]
-    products = operators.filter(pl.col("name").is_in(gemm_shapes.OPERATORS)).rename({"name": "operator_name"})
-    in_gemms = inside(kernels, products, *_SHAPE)
-    yield from _fp32(in_gemms, time)
-    yield from _gemms(_timed_gemms(in_gemms, gpu), time)
-    yield from _recompute(kernels, operators, time)
+    def _score_matrices(self) -> list[TimedWork]:
+        """A batch of large matrices that a batched GEMM makes or reads and a softmax passes over."""
+        softmaxed = {each.work.plane for each in self.timed if each.work.kind == "softmax"}
+        batched = {each.work.plane for each in self.timed if each.work.gemm and each.work.gemm.batch > 1}
+        planes = {plane for plane in softmaxed & batched if min(plane) >= SMALLEST_SCORE_MATRIX}
+        return [
+            each
+            for each in self.timed
+            if each.work.plane in planes and not (each.work.gemm and each.work.gemm.batch == 1)
+        ]
 
+    def _rated(self, timed: list[TimedWork]) -> Iterator[Measurement]:
+        slow: dict[str, list[TimedWork]] = defaultdict(list)
+        for each in timed:
+            slow[self._why_slow(each)].append(each)
+        if worst := next(iter(slow["misaligned_gemm"]), None):
+            padding = worst.work.gemm.padding if worst.work.gemm else ""
+            yield from self._share(
+                "misaligned_gemm",
+                slow["misaligned_gemm"],
+                "in GEMMs whose rows are not 16-byte aligned",
+                advice=f"pad {padding}",
+            )
+        if worst := next(iter(slow["few_tiles"]), None):
+            tiles, units = self._tiles(worst), self._device.compute_units
+            what = f"in GEMMs whose result is few tiles ({tiles}{f' for {units} CUs' if units else ''})"
+            yield from self._share("few_tiles", slow["few_tiles"], what)
+        yield from self._share(
+            "skinny_gemm", slow["skinny_gemm"], f"in GEMMs of at most {MOST_SKINNY_ROWS} rows", rated=False
+        )
+        for kind, what in (("gemm", "GEMMs"), ("attention", "attention"), ("convolution", "convolutions")):
+            yield from self._share(
+                f"slow_{kind}", slow[f"slow_{kind}"], f"in {what} under {SLOW[kind]:.0%} of the ceiling"
+            )
+            of_kind = [each for each in timed if each.work.kind == kind]
+            if kind == "gemm":
+                yield from (
+                    replace(each, where="") for each in self._share("gemm_share", of_kind, "in GEMMs", rated=False)
+                )
+            if of_kind and all(each.fastest_ns for each in of_kind):
+                spent, fastest = sum(each.time_ns for each in of_kind), sum(each.fastest_ns or 0 for each in of_kind)
+                source = f"{duration(spent)} in {what}, against {duration(fastest)} at the achievable ceilings"
+                covers = self._time.share_of(spent)
+                if covers >= 0.05:
+                    yield Measurement(
+                        f"{kind}_efficiency", 100 * fastest / spent, source, 100, of_kind[0].work.title, covers=covers
+                    )
 
-def _share(metric: str, time_ns: int, time: TimeUse, what: str, **more: str) -> Measurement:
-    source = f"{duration(time_ns)} of {duration(time.compute_ns)} compute time {what}"
-    return Measurement(metric, 100 * time.share_of(time_ns), source, None, **more)
+    def _tiles(self, each: TimedWork) -> int | None:
+        return each.work.gemm.tiles(each.kernel) if each.work.gemm else None
 
+    def _why_slow(self, each: TimedWork) -> str:
+        gemm, kind = each.work.gemm, each.work.kind
+        if gemm and gemm.batch == 1 and gemm.m <= MOST_SKINNY_ROWS and gemm.n * gemm.k >= FEWEST_SKINNY_WEIGHTS:
+            return "skinny_gemm"
+        if each.each_ns < SHORTEST_RATED_NS or kind not in SLOW:
+            return ""
+        if gemm and (each.efficiency or 0) < SLOW["shape"]:
+            tiles, units = self._tiles(each), self._device.compute_units or FEWEST_COMPUTE_UNITS
+            # The last round of tiles leaves CUs idle; it matters when there are only one or two rounds.
+            if tiles and tiles / (-(-tiles // units) * units) < 0.55 and (tiles < units or self._device.compute_units):
+                return "few_tiles"
+            if gemm.padding:
+                return "misaligned_gemm"
+        return f"slow_{kind}" if each.efficiency and each.efficiency < SLOW[kind] else ""
 
-def _fp32(kernels: pl.DataFrame, time: TimeUse) -> Iterator[Measurement]:
-    typed = matches(kernels["input_types"], r'^\["float"').fill_null(False)
-    fp32 = kernels.filter((typed | matches(kernels["name"], FP32_MATH)) & ~matches(kernels["name"], TF32_MATH))
-    if len(fp32):
-        slowest = fp32.group_by("name").agg(pl.col("duration_ns").sum()).sort("duration_ns", "name")["name"][-1]
-        spent = int(fp32["duration_ns"].sum())
-        yield _share("fp32_share", spent, time, "in FP32 GEMMs and convolutions", where=short_name(slowest))
+    def _by_name(self, in_attention_ns: int) -> Iterator[Measurement]:
+        """What kernel names tell without shapes."""
+        totals = (
+            self._all.compute.group_by("name")
+            .agg(pl.col("duration_ns").sum())
+            .sort("duration_ns", pl.col("name").cast(pl.String), descending=True)
+        )
+        names = totals["name"]
+        classes = {
+            "fp32_share": (
+                matches(names, kinds.FP32_MATH) & ~matches(names, kinds.TF32_MATH),
+                "FP32 GEMM and convolution",
+            ),
+            "slow_convolution": (matches(names, kinds.FALLBACK_CONVOLUTION), "fallback convolution"),
+            "elementwise": (matches(names, kinds.ELEMENTWISE) & ~matches(names, kinds.SET_UP), "elementwise"),
+        }
+        if not self.timed and not matches(names, kinds.FUSED_ATTENTION).any():
+            classes["unfused_attention"] = (matches(names, kinds.SOFTMAX), "softmax")
+        for metric, (chosen, what) in classes.items():
+            rows = totals.filter(chosen)
+            spent = int(rows["duration_ns"].sum()) - (in_attention_ns if metric == "elementwise" else 0)
+            if spent > 0 and len(rows) >= (FEWEST_FUSIBLE_KERNELS if metric == "elementwise" else 1):
+                source = (
+                    f"{duration(spent)} of {duration(self._all.compute_ns)} compute time in {len(rows)} {what} kernels"
+                )
+                yield Measurement(
+                    metric, 100 * self._all.share_of(spent), source, where=short_name(rows["name"][0]), rough=True
+                )
 
-
-def _timed_gemms(kernels: pl.DataFrame, gpu: Gpu | None) -> list[_TimedGemm]:
-    shapes = kernels.drop_nulls("operator").group_by(_SHAPE, maintain_order=True)
-    timed = []
-    for *shape, calls, time_ns in shapes.agg(pl.col("operator").n_unique(), pl.col("duration_ns").sum()).rows():
-        if time_ns and (gemm := Gemm.of_operator(*shape)):
-            fastest = gemm.fastest_ns(gpu) if gpu else None
-            timed.append(_TimedGemm(gemm, time_ns, fastest and min(fastest * calls, time_ns)))
-    return sorted(timed, key=lambda each: -each.time_ns)
-
-
-def _gemms(gemms: list[_TimedGemm], time: TimeUse) -> Iterator[Measurement]:
-    if not gemms:
-        return
-    spent = sum(each.time_ns for each in gemms)
-    yield _share("gemm_share", spent, time, "in GEMMs")
-    if all(each.fastest_ns for each in gemms):
-        fastest = sum(each.fastest_ns or 0 for each in gemms)
-        source = f"{duration(spent)} in GEMMs, against {duration(fastest)} at the achievable ceilings"
-        yield Measurement("gemm_efficiency", 100 * fastest / spent, source, 100, where=str(gemms[0].gemm))
-    if misaligned := [each for each in gemms if each.is_slowed_by_shape]:
-        worst, spent = misaligned[0].gemm, sum(each.time_ns for each in misaligned)
-        what = "in GEMMs whose rows are not 16-byte aligned"
-        yield _share("misaligned_gemm", spent, time, what, where=str(worst), advice=f"pad {worst.padding}")
-
-
-def _recompute(kernels: pl.DataFrame, operators: pl.DataFrame, time: TimeUse) -> Iterator[Measurement]:
-    nodes = operators.filter(matches(operators["name"], _BACKWARD_NODE))
-    if nodes.is_empty():
-        return
-    recorded = operators.filter(matches(operators["name"], "^aten::"), pl.col("sequence_number").is_not_null())
-    in_backward = inside(recorded.with_columns(at_ns="start_ns"), nodes).drop_nulls("operator")
-    in_backward = in_backward.with_columns(forward=matches(in_backward["name"], _FORWARD_ONLY))
-    replayed = in_backward.filter(pl.col("forward").any().over("operator"))
-    if spent := int(inside(kernels, replayed).drop_nulls("operator")["duration_ns"].sum()):
-        yield _share("recompute", spent, time, "in forward operators that ran again during backward")
+    def _recompute(self) -> Iterator[Measurement]:
+        operators = self._operators
+        nodes = operators.filter(matches(operators["name"], _BACKWARD_NODE))
+        if not nodes["start_ns"].count():
+            return
+        recorded = operators.filter(matches(operators["name"], "^aten::"), pl.col("sequence_number").is_not_null())
+        in_backward = inside(recorded.with_columns(at_ns="start_ns"), nodes).drop_nulls("operator")
+        in_backward = in_backward.with_columns(forward=matches(in_backward["name"], _FORWARD_ONLY))
+        replayed = in_backward.filter(pl.col("forward").any().over("operator"))
+        if spent := int(inside(self._linked, replayed).drop_nulls("operator")["duration_ns"].sum()):
+            source = (
+                f"{duration(spent)} of {duration(self._time.compute_ns)} compute time in forward "
+                "operators that ran again during backward"
+            )
+            where = f"{replayed.filter('forward')['name'][0]} inside backward"
+            yield Measurement("recompute", 100 * self._time.share_of(spent), source, where=where)

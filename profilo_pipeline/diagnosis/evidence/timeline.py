@@ -1,110 +1,191 @@
-"""Where the run's time goes: compute, communication and copies that nothing hides, and idle time by its cause."""
+"""A timeline in steady state: compute, communication and copies that nothing hides, and idle time by its cause."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from profilo_pipeline.diagnosis.evidence.intervals import Intervals
-from profilo_pipeline.diagnosis.evidence.kernel_kinds import COLLECTIVE, matches
+from profilo_pipeline.diagnosis.evidence.intervals import Intervals, Times
+from profilo_pipeline.diagnosis.evidence.kernel_kinds import LOADER, matches, short_name
 from profilo_pipeline.diagnosis.evidence.model import Measurement
+from profilo_pipeline.diagnosis.evidence.ranks import skew
+from profilo_pipeline.diagnosis.evidence.steps import warm_up_steps
+from profilo_pipeline.diagnosis.evidence.time_use import TimeUse
+from profilo_pipeline.diagnosis.report import TimePart
 from profilo_pipeline.diagnosis.units import duration
 from profilo_pipeline.profiles.profile import Profile
 
 # A launch costs the host tens of microseconds, more under a profiler. A longer gap has another cause.
 LONGEST_LAUNCH_GAP_NS = 500_000
-# With fewer kernels than this, gaps say more about the profiler's start than about the program.
-FEWEST_KERNELS = 10
+LONGEST_SYNC_GAP_NS = 2_000_000
+# With a blocking call every few kernels the queue never fills, and each short gap is that call's doing.
+KERNELS_PER_SYNC = 8
+# A launch that takes this long into an idle GPU is loading or building code.
+SLOW_LAUNCH_NS = 1_000_000
+# A few allocations, or very slow ones, are a program setting itself up.
+SLOW_ALLOCATION_NS, FEWEST_FREES = 10_000_000, 8
+# Without steps to show what repeats, a few gaps that are each this share of the rest are taken for set-up.
+PAUSE_SHARE, MOST_PAUSES = 0.1, 6
 
-_LOADER = r"enumerate\(DataLoader\)|DataLoaderIter\.__next__"
-_BLOCKING = r"Synchronize|^(hip|cuda)(Memcpy(WithStream|DtoH|HtoD)?|Malloc|Free)$"
-_WHAT = {
-    "gpu_busy": "with a kernel or copy running",
-    "loader_wait": "idle while the DataLoader fetched a batch",
-    "launch_gaps": "idle in short gaps between kernels",
-    "transfers": "in host-device copies with no kernel running",
-    "collectives": "in collectives with no compute running",
-    "other_idle": "idle in long gaps or after a blocking call",
+_BLOCKING = r"(Stream|Device|Event)Synchronize|^(hip|cuda)Memcpy(WithStream|DtoH|HtoD)?$"
+_ALLOCATING = r"^(hip|cuda)(Host)?(Malloc|Free|Alloc)(Host|Managed)?$"
+_BUILDING = r"ModuleLoad|hiprtc|dynamo_timed|compile_inner|compile_fx|benchmark_all_configs"
+_PARTS = {
+    "compute": ("compute", ""),
+    "collectives": ("communication", "in collectives with no compute running"),
+    "transfers": ("host copies", "in host-device copies with no kernel running"),
+    "loader_wait": ("idle: data loading", "idle while the DataLoader fetched a batch"),
+    "allocator": ("idle: allocating", "idle while the host allocated or freed GPU memory"),
+    "sync_wait": ("idle: after blocking calls", "idle after the host had waited for the GPU"),
+    "launch_gaps": ("idle: launching", "idle in short gaps between kernels"),
+    "other_idle": ("idle: unexplained", "idle in long gaps, with nothing recorded on the host"),
 }
 
 
-@dataclass(frozen=True)
-class TimeUse:
-    measurements: list[Measurement]
-    compute_ns: int  # the sum over kernels other than collectives
-    compute_share: float  # of the run's time
-
-    def share_of(self, kernel_ns: float) -> float:
-        """The share of the run's time that so much kernel time stands for."""
-        return min(1.0, kernel_ns / self.compute_ns) * self.compute_share if self.compute_ns else 0.0
-
-
-def time_use(profile: Profile) -> TimeUse:
-    kernels = profile["kernels"].drop_nulls("duration_ns")
-    kernels = kernels.with_columns(collective=matches(kernels["name"], COLLECTIVE))
-    compute = kernels.filter(~pl.col("collective"))
-    compute_ns, launches = int(compute["duration_ns"].sum()), int(compute["calls"].sum())
-    traced = kernels.filter(pl.col("timing") == "trace").drop_nulls("start_ns")
-    measurements, compute_share = (
-        _from_timeline(profile, traced) if len(traced) >= FEWEST_KERNELS else _from_totals(kernels, compute_ns)
-    )
-    if launches >= FEWEST_KERNELS:
-        counted_ns = int(compute.drop_nulls("calls")["duration_ns"].sum())
-        source = f"{duration(counted_ns)} in {launches:,} launches"
-        measurements.append(Measurement("mean_kernel_time", counted_ns / launches / 1000, source))
-    return TimeUse(measurements, compute_ns, compute_share)
-
-
-def _from_totals(kernels: pl.DataFrame, compute_ns: int) -> tuple[list[Measurement], float]:
-    total = int(kernels["duration_ns"].sum())
-    if total == compute_ns:
-        return [], 1.0
-    source = f"{duration(total - compute_ns)} of {duration(total)} kernel time; totals cannot show overlap"
-    return [Measurement("collectives", 100 * (1 - compute_ns / total), source)], compute_ns / total
-
-
-def _from_timeline(profile: Profile, kernels: pl.DataFrame) -> tuple[list[Measurement], float]:
+def from_timeline(profile: Profile, kernels: pl.DataFrame) -> TimeUse:
     spent: Counter[str] = Counter()
+    steady = []
     for (process, device), rows in kernels.partition_by("process", "device", as_dict=True).items():
-        spent.update(_one_device(profile, rows, process, device))
-    wall = max(spent["wall"], 1)
-    measurements = [
-        Measurement(metric, 100 * spent[metric] / wall, f"{duration(spent[metric])} of {duration(wall)} {what}")
-        for metric, what in _WHAT.items()
-        if spent[metric] or metric == "gpu_busy"
-    ]
-    return measurements, spent["compute"] / wall
+        steps = (
+            profile["steps"]
+            .filter(pl.col("process") == process)
+            .drop_nulls(["start_ns", "duration_ns"])
+            .sort("start_ns")
+        )
+        warm = warm_up_steps(steps["duration_ns"].to_list())
+        since = steps["start_ns"][warm] if len(steps) else None
+        later = rows.filter(pl.col("start_ns") >= since) if warm else rows
+        if len(later):
+            steady.append(later)
+            spent.update(_one_device(profile, later, process, device, since, bool(warm)))
+            spent["steps"] += len(steps) - warm
+            spent["warmup"] += int(steps["duration_ns"][:warm].sum())
+    kept = pl.concat(steady) if steady else kernels
+    wall = max(1, sum(spent[part] for part in _PARTS))
+    waiting = skew(kept.filter("collective"), spent["collectives"], wall)
+    measurements = [*waiting, *_measurements(profile, kept, spent, wall, sum(each.value for each in waiting))]
+    parts = [TimePart(name, spent[part]) for part, (name, _) in _PARTS.items() if spent[part]]
+    devices, compute = max(1, len(steady)), kept.filter(~pl.col("collective"))
+    return TimeUse(measurements, compute, spent["compute"] / wall, parts, wall / devices, spent["steps"] / devices)
 
 
-def _one_device(profile: Profile, kernels: pl.DataFrame, process: str, device: int | None) -> dict[str, int]:
-    def rows_of(table: str) -> pl.DataFrame:
-        return profile[table].filter(pl.col("process") == process)
-
-    def named(table: str, pattern: str) -> Intervals:
+def _one_device(
+    profile: Profile, kernels: pl.DataFrame, process: str, device: int | None, since: int | None, cut: bool
+) -> dict[str, int]:
+    def named(table: str, pattern: str, *conditions: pl.Expr) -> Intervals:
         rows = profile[table].select("process", "name", "start_ns", "duration_ns")
-        return Intervals.of(rows.filter(matches(rows["name"], pattern), pl.col("process") == process))
+        return Intervals.of(rows.filter(matches(rows["name"], pattern), pl.col("process") == process, *conditions))
 
-    copies = rows_of("copies").filter(pl.col("device").eq_missing(device) | pl.col("device").is_null())
+    copies = profile["copies"].filter(
+        pl.col("process") == process,
+        pl.col("device").eq_missing(device) | pl.col("device").is_null(),
+        pl.col("start_ns") >= (since if cut else 0),
+    )
     over_the_bus = pl.col("kind").is_in(["host_to_device", "device_to_host"]).fill_null(False)
     compute = Intervals.of(kernels.filter(~pl.col("collective"))) | Intervals.of(copies.filter(~over_the_bus))
     with_collectives = compute | Intervals.of(kernels.filter("collective"))
     busy = with_collectives | Intervals.of(copies.filter(over_the_bus))
-
-    # The wait for the first batch comes before any kernel, but belongs to the first step.
-    gaps = busy.gaps(since=min([busy.starts[0], *rows_of("steps")["start_ns"].drop_nulls()]))
-    loading = gaps.within(named("operators", _LOADER))
-    # When the host itself waited for the GPU to drain, the gap that follows is that wait's doing.
-    after_blocking = named("host_calls", _BLOCKING).holds(gaps.starts)
-    launching = (gaps.lengths <= LONGEST_LAUNCH_GAP_NS) & ~after_blocking & (np.arange(len(loading)) > 0)
-    rest = gaps.lengths - loading
-    return {
-        "wall": busy.length + gaps.length,
-        "gpu_busy": busy.length,
+    spent = {
         "compute": compute.length,
         "collectives": with_collectives.length - compute.length,
         "transfers": busy.length - with_collectives.length,
-        "loader_wait": int(loading.sum()),
-        "launch_gaps": int(rest[launching].sum()),
-        "other_idle": int(rest[~launching].sum()),
     }
+
+    # The wait for the first batch comes before any kernel, but belongs to the first step.
+    gaps = busy.gaps(since=int(busy.starts[0]) if since is None else since)
+    slow_launches = named("host_calls", "Launch", pl.col("duration_ns") > SLOW_LAUNCH_NS)
+    # A launch also blocks while the queue is full, but then the GPU is busy for most of it.
+    idle = slow_launches.within(busy) < slow_launches.lengths / 2
+    slow_launches = Intervals(slow_launches.starts[idle], slow_launches.ends[idle])
+    allocating = named("host_calls", _ALLOCATING, pl.col("duration_ns") < SLOW_ALLOCATION_NS)
+    churns = len(named("host_calls", r"^(hip|cuda)(Host)?Free").starts) >= FEWEST_FREES
+    causes = {
+        "loader_wait": named("operators", LOADER),
+        "allocator": allocating if churns else Intervals.of(copies.clear()),
+        "warmup": slow_launches | named("host_calls", _BUILDING) | named("operators", _BUILDING),
+    }
+    rest = gaps.lengths
+    for cause, intervals in causes.items():
+        explained = np.minimum(rest, gaps.within(intervals))
+        spent[cause], rest = int(explained.sum()), rest - explained
+
+    readbacks = Intervals.of(copies.filter(pl.col("kind") == "device_to_host"))
+    # The host was in a blocking call when the GPU ran dry, give or take the difference between their clocks.
+    beginnings = Intervals(gaps.starts, gaps.starts + np.minimum(gaps.lengths, 5_000))
+    blocking = named("host_calls", _BLOCKING)
+    blocked = (beginnings.within(blocking) > 0) | readbacks.holds(gaps.starts - 1)
+    # A call that outlasts the gap is waiting for work that was already queued.
+    blocked &= (gaps.within(blocking) < gaps.lengths) & (rest <= LONGEST_SYNC_GAP_NS)
+    short = (rest <= LONGEST_LAUNCH_GAP_NS) & ~blocked
+    short[0] = False
+    if blocked.sum() * KERNELS_PER_SYNC >= len(kernels) and blocked.sum() > 3:
+        blocked, short = blocked | short, np.zeros_like(short)
+    pauses = _pauses(rest * ~(blocked | short) * (since is None), busy.length + int(rest.sum()))
+    kinds = {"sync_wait": blocked, "launch_gaps": short, "pauses": pauses, "other_idle": ~(blocked | short | pauses)}
+    return spent | {kind: int(rest[chosen].sum()) for kind, chosen in kinds.items()}
+
+
+def _pauses(gaps: Times, total_ns: int) -> NDArray[np.bool_]:
+    """None if more gaps are that long than set-up would have: then they repeat."""
+    chosen = np.zeros(len(gaps), dtype=bool)
+    for at in np.argsort(-gaps)[: MOST_PAUSES + 1]:
+        if gaps[at] <= PAUSE_SHARE * total_ns:
+            return chosen
+        chosen[at], total_ns = True, total_ns - int(gaps[at])
+    return np.zeros_like(chosen)
+
+
+def _measurements(
+    profile: Profile, kernels: pl.DataFrame, spent: Counter[str], wall: int, skew: float
+) -> Iterator[Measurement]:
+    busy = spent["compute"] + spent["collectives"] + spent["transfers"]
+    yield Measurement(
+        "gpu_busy", 100 * busy / wall, f"{duration(busy)} of {duration(wall)} with a kernel or copy running"
+    )
+    for part, (_, what) in _PARTS.items():
+        if what and spent[part]:
+            percent, source = 100 * spent[part] / wall, f"{duration(spent[part])} of {duration(wall)} {what}"
+            if part == "collectives" and skew:
+                percent, source = max(0, percent - skew), f"{source}, less the waiting for other ranks"
+            where, advice = _culprit(profile, kernels, part, busy) if percent > 10 else ("", "")
+            yield Measurement(part, percent, source, where=where, advice=advice)
+    recorded = wall + spent["warmup"] + spent["pauses"]
+    for part, what in (("warmup", "in first steps, compiling or loading code"), ("pauses", "in a few long gaps")):
+        if spent[part]:
+            source = f"{duration(spent[part])} of {duration(recorded)} {what}, which the other shares leave out"
+            yield Measurement(part, 100 * spent[part] / recorded, source)
+
+
+def _culprit(profile: Profile, kernels: pl.DataFrame, part: str, busy_ns: int) -> tuple[str, str]:
+    """Where in the user's program to look, and what its numbers suggest."""
+    if part == "transfers":
+        copies = profile["copies"].filter(pl.col("kind").is_in(["host_to_device", "device_to_host"]))
+        kind, calls = copies.group_by("kind").agg(pl.len(), pl.col("duration_ns").sum()).sort("duration_ns").row(-1)[:2]
+        return f"{calls:,} copies {kind.replace('_', ' ')}", ""
+    rows = {
+        "loader_wait": lambda: _named(profile["operators"], LOADER),
+        "allocator": lambda: _named(profile["host_calls"], _ALLOCATING),
+        "sync_wait": lambda: _named(
+            profile["operators"], r"^aten::(item|nonzero|cpu)$", profile["host_calls"], _BLOCKING
+        ),
+        "launch_gaps": lambda: kernels,
+        "collectives": lambda: kernels.filter("collective"),
+    }.get(part, kernels.clear)()
+    if rows.is_empty():
+        return "", ""
+    name, calls = rows.group_by("name").len().sort("len", pl.col("name").cast(pl.String)).row(-1)
+    advice = ""
+    if part == "loader_wait" and "SingleProcess" in name:
+        # The workers together must load a batch in the time that the GPU takes for one.
+        advice = f"try num_workers={min(32, math.ceil(int(rows['duration_ns'].sum()) / max(1, busy_ns)) + 1)}"
+    return f"{short_name(name)}, {calls:,} times", advice
+
+
+def _named(
+    rows: pl.DataFrame, pattern: str, other: pl.DataFrame | None = None, other_pattern: str = ""
+) -> pl.DataFrame:
+    found = rows.filter(matches(rows["name"], pattern))
+    return found if len(found) or other is None else _named(other, other_pattern)

@@ -1,54 +1,72 @@
-"""Bottlenecks that leave the GPU's compute units waiting: on the host, on the bus or on other ranks."""
+"""Bottlenecks on the host, which leave the GPU waiting."""
 
 from profilo_pipeline.diagnosis.evidence.model import Subject
-from profilo_pipeline.diagnosis.findings import Verdict
-from profilo_pipeline.diagnosis.report import Confidence
+from profilo_pipeline.diagnosis.findings import Verdict, by_share
 
 # Host work beside a GPU this busy is hidden, however long it takes.
 SATURATED = 90
-CLEAR_SHARE = 30
+# Gaps between kernels longer than this are more likely the profiler's doing, or Python's, than the launch's.
+LONG_KERNEL_US = 30
 
 
-def _by_share(subject: Subject, metric: str) -> Confidence:
-    return "high" if subject[metric].value >= CLEAR_SHARE else "medium"
+def _idles(subject: Subject) -> bool:
+    return subject.value("gpu_busy", 0) < SATURATED
 
 
 def dataloader_stall(subject: Subject) -> Verdict | None:
-    if not subject.high("loader_wait") or subject.value("gpu_busy", 0) >= SATURATED:
-        return None
-    observation = f"Waiting for batches takes {subject['loader_wait']} of the time."
-    return Verdict("dataloader_stall", _by_share(subject, "loader_wait"), observation)
+    return by_share("dataloader_stall", subject, "loader_wait", "Waiting for batches") if _idles(subject) else None
+
+
+def host_sync(subject: Subject) -> Verdict | None:
+    return (
+        by_share("host_sync", subject, "sync_wait", "Refilling the queue after blocking calls")
+        if _idles(subject)
+        else None
+    )
 
 
 def launch_overhead(subject: Subject) -> Verdict | None:
-    if subject.value("gpu_busy", 0) >= SATURATED:
+    if not _idles(subject):
         return None
-    if subject.high("launch_gaps"):
-        observation = f"Gaps between launches take {subject['launch_gaps']} of the time."
-        return Verdict("launch_overhead", _by_share(subject, "launch_gaps"), observation)
-    if "launch_gaps" not in subject and subject.low("mean_kernel_time") and subject.low("gpu_busy"):
+    if subject.high("launch_gaps") and subject.value("mean_kernel_time", 0) > LONG_KERNEL_US:
+        observation = (
+            f"Gaps take {subject['launch_gaps']} of the time, though kernels last {subject['mean_kernel_time']}."
+        )
+        return Verdict("launch_overhead", "low", f"{observation} The profiler itself may be the cause.")
+    if "launch_gaps" in subject:
+        # Tracing slows each launch, so only kernels too short for any host to keep up with make it certain.
+        sure_from = 30 if subject.value("mean_kernel_time", 0) < 10 else None
+        return by_share("launch_overhead", subject, "launch_gaps", "Idling between launches", sure_from=sure_from)
+    if subject.low("mean_kernel_time") and subject.low("gpu_busy") and not subject.high("loader_wait"):
         observation = (
             f"Kernels last {subject['mean_kernel_time']} on average and the GPU is {subject['gpu_busy']} busy."
         )
-        return None if subject.high("loader_wait") else Verdict("launch_overhead", "low", observation)
+        return Verdict("launch_overhead", "low", observation)
+    if "eager" in subject.context and "batch" in subject:
+        return Verdict("launch_overhead", "low", "The server decodes with enforce_eager, and so without graphs.")
     return None
 
 
 def host_device_transfer(subject: Subject) -> Verdict | None:
-    if subject.high("transfers"):
-        observation = f"Copies between host and GPU take {subject['transfers']} of the time."
-        return Verdict("host_device_transfer", _by_share(subject, "transfers"), observation)
     if "transfers" not in subject and subject.high("pcie_busy") and subject.low("gpu_busy"):
         observation = f"The bus is {subject['pcie_busy']} busy and the GPU only {subject['gpu_busy']}."
         return Verdict("host_device_transfer", "medium", observation)
+    return by_share("host_device_transfer", subject, "transfers", "Copying between host and GPU")
+
+
+def warmup_compile(subject: Subject) -> Verdict | None:
+    if subject.high("recompilations"):
+        return Verdict(
+            "warmup_compile", "medium", f"The log shows {subject['recompilations']} recompilations.", "dynamic"
+        )
+    if subject.high("warmup"):
+        observation = f"Warm-up takes {subject['warmup']} of what was recorded; in a longer run it is a smaller share."
+        return Verdict("warmup_compile", "medium", observation)
+    if subject.high("startup_compile"):
+        return Verdict(
+            "warmup_compile", "medium", f"Starting spends {subject['startup_compile']} or more on compiling."
+        )
     return None
 
 
-def collective_overhead(subject: Subject) -> Verdict | None:
-    if not subject.high("collectives") or subject.value("communication_overlap", 0) >= SATURATED:
-        return None
-    # Never high: a collective's time includes waiting for a slow rank, which has another fix.
-    return Verdict("collective_overhead", "medium", f"Collectives take {subject['collectives']} of the time.")
-
-
-RULES = (dataloader_stall, launch_overhead, host_device_transfer, collective_overhead)
+RULES = (dataloader_stall, host_sync, launch_overhead, host_device_transfer, warmup_compile)

@@ -43,6 +43,7 @@ class _Args(msgspec.Struct, gc=False):
     dims: msgspec.Raw = msgspec.field(default=_ABSENT, name="Input Dims")
     strides: msgspec.Raw = msgspec.field(default=_ABSENT, name="Input Strides")
     types: msgspec.Raw = msgspec.field(default=_ABSENT, name="Input type")
+    values: msgspec.Raw = msgspec.field(default=_ABSENT, name="Concrete Inputs")
     collective: Any = msgspec.field(default=None, name="Collective name")
     elements: Any = msgspec.field(default=None, name="In msg nelems")
     group_size: Any = msgspec.field(default=None, name="Group size")
@@ -175,6 +176,7 @@ def _operators(events: list[_Event]) -> pl.DataFrame:
         input_dims=_json([event.args.dims for event in events]),
         input_strides=_json([event.args.strides for event in events]),
         input_types=_json([event.args.types for event in events]),
+        input_values=_json([event.args.values for event in events]),
     )
 
 

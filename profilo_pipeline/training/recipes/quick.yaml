@@ -2,7 +2,7 @@
 base_model: HuggingFaceTB/SmolLM2-135M-Instruct
 seed: 0
 max_tokens: 256
-examples_per_label: {train: 22, validation: 1, gate: 2, test: 4}
+examples_per_label: {train: 23, validation: 1, gate: 2, test: 4}
 pairs_per_label: {train: 1, validation: 1}
 lora: {rank: 16, alpha: 32}
 sft: {epochs: 1, batch_size: 2, learning_rate: 0.0015}

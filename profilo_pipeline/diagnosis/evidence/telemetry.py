@@ -1,0 +1,80 @@
+"""What the machine's own monitors say of the GPUs that were working."""
+
+from collections.abc import Iterator
+from statistics import fmean, median
+
+import polars as pl
+
+from profilo_pipeline.diagnosis.evidence.model import Measurement
+from profilo_pipeline.hardware.gpus import Gpu
+from profilo_pipeline.profiles.profile import Profile
+
+# An idle GPU lowers its clock by design, so clocks and power count only while it is this busy.
+BUSY = 80
+IN_USE = 5
+# No GPU's peak clock is lower.
+LOWEST_PEAK_MHZ = 1400
+
+_SAMPLE = ["process", "device", "time_ns"]
+
+
+def from_telemetry(profile: Profile, gpu: Gpu | None) -> Iterator[Measurement]:
+    rows = profile["telemetry"].drop_nulls("device").filter(pl.col("value").is_finite())
+    if rows.is_empty():
+        return
+    # Repeated snapshots have no time of their own, only an order.
+    rows = rows.with_columns(pl.col("metric").cast(pl.String), repeat=pl.int_range(pl.len()).over(*_SAMPLE, "metric"))
+    samples = rows.pivot("metric", index=[*_SAMPLE, "repeat"], values="value")
+    if "gpu_busy" not in samples:
+        return
+    used = samples.filter(pl.col("gpu_busy").max().over("process", "device") >= IN_USE)
+    if used.is_empty():
+        yield Measurement("gpu_busy", 0, "every GPU was idle when it was sampled", rough=True)
+        return
+    # From a GPU's first busy sample to its last: monitors start before the work and outlast it.
+    active = pl.col("gpu_busy") >= IN_USE
+    during = used.filter((active.cum_max() & active.cum_max(reverse=True)).over("process", "device"))
+    source = (
+        f"the mean of {during['gpu_busy'].count()} samples of the "
+        f"{used.select('process', 'device').n_unique()} GPUs in use"
+    )
+    yield Measurement("gpu_busy", fmean(during["gpu_busy"].drop_nulls()), source, rough=True)
+    yield from _under_load(used.filter(pl.col("gpu_busy") >= BUSY), gpu)
+
+
+def _under_load(samples: pl.DataFrame, gpu: Gpu | None) -> Iterator[Measurement]:
+    def usual(metric: str) -> float | None:
+        values = samples[metric].drop_nulls() if metric in samples else ()
+        return median(values) if len(values) else None
+
+    if megahertz := usual("clock"):
+        yield clock(megahertz, (gpu and gpu.peak_mhz) or usual("clock_max"), "the busy GPUs' median")
+        by_device = (
+            samples.drop_nulls("clock")
+            .group_by("process", "device")
+            .agg(pl.col("clock").median())
+            .sort("clock", "device")
+        )
+        _, device, slowest = by_device.row(0)
+        if len(by_device) > 2 and slowest > 0:
+            others = median(by_device["clock"][1:])
+            source = f"{slowest:.0f} MHz, where the other busy GPUs have {others:.0f}"
+            yield Measurement(
+                "clock_spread", 100 * (1 - slowest / others), source, where=f"GPU {device}", headroom=others / slowest
+            )
+    cap = usual("power_cap") or (gpu and gpu.watts)
+    if (watts := usual("power")) and cap:
+        yield Measurement("power", min(100, 100 * watts / cap), f"{watts:.0f} of {cap:.0f} W while busy")
+    if degrees := usual("temperature"):
+        yield Measurement("temperature", degrees, "while busy")
+    if usual("throttled") is not None:
+        flags = samples["throttled"].drop_nulls()
+        yield Measurement("throttled", 100 * fmean(flags), "of the busy samples carry the driver's flag")
+
+
+def clock(megahertz: float, peak: float | None, source: str) -> Measurement:
+    against = f"a peak of {peak:.0f}" if peak else f"a peak of at least {LOWEST_PEAK_MHZ}"
+    percent = min(100, 100 * megahertz / (peak or LOWEST_PEAK_MHZ))
+    return Measurement(
+        "clock", percent, f"{source}, {megahertz:.0f} MHz, against {against}", headroom=100 / percent if peak else None
+    )

@@ -1,0 +1,37 @@
+"""One HTML file that needs nothing else: no script, and no request to anywhere."""
+
+from html import escape
+from pathlib import Path
+
+from profilo_pipeline.diagnosis.rendering import charts, wording
+from profilo_pipeline.diagnosis.report import Finding, Report
+
+
+def render(report: Report) -> str:
+    sections = [_finding(number, finding) for number, finding in enumerate(report.findings, 1)]
+    if report.breakdown:
+        sections.append(f"<h2>Where the time goes</h2>{charts.time_bars(report.breakdown)}")
+    if report.roofline.points:
+        sections.append(f"<h2>Roofline</h2>{charts.roofline(report.roofline)}")
+    if rows := wording.kernel_rows(report.summary, 120):
+        cells = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in rows)
+        sections.append(f"<h2>Top kernels</h2><table><tr><th>Share<th>Time<th>Calls<th>Kernel</tr>{cells}</table>")
+    sections.append(_fields(wording.footer_fields(report)))
+    style = Path(__file__).with_name("report.css").read_text(encoding="utf-8")
+    return (
+        '<!doctype html><html lang="en"><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
+        f"<title>Profilo: {escape(report.findings[0].title)}</title><style>{style}</style><h1>Profilo report</h1>"
+        f"{''.join(f'<section>{section}</section>' for section in sections)}</html>"
+    )
+
+
+def _finding(number: int, finding: Finding) -> str:
+    code = f"<pre>{escape(finding.fix.code)}</pre>" if finding.fix.code else ""
+    above, below = _fields(wording.fields_above_code(finding)), _fields(wording.fields_below_code(finding))
+    return f"<h2>{escape(wording.heading(number, finding))}</h2>{above}{code}{below}"
+
+
+def _fields(fields: list[tuple[str, str]]) -> str:
+    return f"<dl>{''.join(f'<dt>{name}</dt><dd>{escape(text)}</dd>' for name, text in fields)}</dl>"

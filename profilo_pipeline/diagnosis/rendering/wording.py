@@ -1,0 +1,72 @@
+"""The phrases that every form of a report shares."""
+
+import re
+
+from profilo_pipeline.diagnosis.evidence.kernel_kinds import short_name
+from profilo_pipeline.diagnosis.report import Finding, Report, Speedup, Summary
+from profilo_pipeline.diagnosis.units import duration, with_unit
+
+
+def printable(text: str) -> str:
+    """Kernel and file names come from the input, and must not steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+def engine_line(report: Report) -> str:
+    name = f"model, version {report.model_version}" if report.engine == "model" else "rules"
+    return f"{name}. {report.engine_note}" if report.engine_note else name
+
+
+def gain_line(speedup: Speedup) -> str:
+    return f"{speedup.likely:.2f}× for the {speedup.scope} ({speedup.low:.2f}× to {speedup.high:.2f}×)"
+
+
+def heading(number: int, finding: Finding) -> str:
+    return f"{number}. {finding.title} ({finding.bottleneck}, {finding.confidence} confidence)"
+
+
+def evidence_lines(finding: Finding) -> list[str]:
+    return [f"{each.label} {with_unit(each.value, each.unit)}: {each.source}" for each in finding.evidence]
+
+
+def fields_above_code(finding: Finding) -> list[tuple[str, str]]:
+    fields = [
+        ("Where", finding.where),
+        ("Cause", finding.root_cause),
+        *(("Evidence", line) for line in evidence_lines(finding)),
+        ("Gain", f"{gain_line(finding.speedup)}: {finding.speedup.basis}" if finding.speedup else ""),
+        ("Fix", finding.fix.title),
+    ]
+    return [field for field in fields if field[1]]
+
+
+def fields_below_code(finding: Finding) -> list[tuple[str, str]]:
+    return [field for field in (("Caveat", finding.fix.caveat), ("Next", finding.next_step)) if field[1]]
+
+
+def footer_fields(report: Report) -> list[tuple[str, str]]:
+    return [
+        ("Input", f"{', '.join(report.formats)}; GPU: {report.gpu or 'unknown'}"),
+        ("Engine", engine_line(report)),
+        *(("Warning", warning) for warning in report.warnings),
+    ]
+
+
+def breakdown_line(report: Report) -> str:
+    total = sum(part.time_ns for part in report.breakdown)
+    parts = (part for part in report.breakdown if part.time_ns >= total / 200)
+    return ", ".join(f"{part.name} {part.time_ns / total:.0%}" for part in parts) if total else ""
+
+
+def kernel_rows(summary: Summary, name_length: int) -> list[tuple[str, str, str, str]]:
+    """Share, time, calls and name."""
+    total = summary.kernel_time_ns
+    return [
+        (
+            f"{kernel.total_ns / total:.0%}" if total and kernel.total_ns else "",
+            duration(kernel.total_ns) if kernel.total_ns else "",
+            f"{kernel.calls:,}×" if kernel.calls else "",
+            short_name(kernel.name, name_length),
+        )
+        for kernel in summary.top_kernels
+    ]

@@ -1,0 +1,1 @@
+PYTORCH_HIP_ALLOC_CONF=expandable_segments:True python app.py

@@ -1,0 +1,1 @@
+TORCH_LOGS=graph_breaks,recompiles python app.py

@@ -1,0 +1,2 @@
+KERNEL='.*'
+ncu --kernel-name "regex:$KERNEL" --launch-count 3 ./app

@@ -1,0 +1,1 @@
+rocprofv3 --kernel-trace --stats --output-format csv -d profile -- ./app

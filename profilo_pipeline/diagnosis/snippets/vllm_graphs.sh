@@ -1,0 +1,2 @@
+# As before, but without --enforce-eager:
+vllm serve "$MODEL"
