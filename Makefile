@@ -15,7 +15,8 @@ test: lint
 	$(BIN)/pytest -m "not full"
 
 test-full: lint
-	@command -v chromium >/dev/null || { apt-get update && apt-get install -y chromium; }
+	@{ command -v chromium && command -v clang-19 && test -d /usr/include/hip; } >/dev/null \
+		|| { apt-get update && apt-get install -y chromium clang-19 libamdhip64-dev; }
 	$(BIN)/pytest
 
 lint: install

@@ -394,6 +394,10 @@ insufficient_evidence:
       title: Find the kernels that take the time
       snippet: record_totals.sh
       unless: [pytorch, nvidia]
+    larger:
+      title: Read the counters again on a problem ten times as large
+      snippet: record_counters.sh
+      needs: [counted]
     counters:
       title: Read the hardware counters of the slowest kernel
       snippet: record_counters.sh
@@ -403,9 +407,9 @@ insufficient_evidence:
       title: Trace the slowest kernel's instructions
       snippet: record_instructions.sh
       unless: [nvidia]
-      caveat: Profilo does not read this output.
+      caveat: Read this one yourself; Profilo cannot.
     nsight:
       title: Read the hardware counters of the slowest kernel
       snippet: record_nvidia.sh
       caveat: Profilo does not read this output, but takes its figures as a pasted list.
-  next_step: Give the new output to `profilo diagnose`.
+  next_step: Record this, then diagnose again.

@@ -137,9 +137,9 @@ def _more_waves(subject: Subject) -> Speedup | None:
     return _toward(bound, subject, f"at best speed follows occupancy, from {waves} to {target} waves a SIMD")
 
 
-def _to_half_occupancy(subject: Subject) -> Speedup | None:
-    basis = "at best speed follows occupancy, up to the half at which latency is usually hidden"
-    return _toward(50 / max(subject["occupancy"].value, 1), subject, basis) if subject.low("occupancy") else None
+def _twice_the_waves(subject: Subject) -> Speedup | None:
+    basis = "halving the allocation doubles the waves, and at best speed follows"
+    return _toward(2, subject, basis, (0.25, 0.6, 1.0)) if subject.low("occupancy") else None
 
 
 def _stated_misalignment(subject: Subject) -> Speedup | None:
@@ -168,11 +168,11 @@ _ESTIMATORS: dict[str, tuple[Estimator, ...]] = {
         _filling("load_efficiency", "at best only the bytes that are used move"),
         _to_full_bandwidth,
     ),
-    "register_pressure": (_more_waves, _to_half_occupancy),
+    "register_pressure": (_more_waves, _twice_the_waves),
     "lds_pressure": (
         _emptying("lds_conflicts", "at best the cycles lost to bank conflicts go away"),
         _headroom("lds_size", "at best speed follows occupancy, up to 4 waves a SIMD"),
-        _to_half_occupancy,
+        _twice_the_waves,
     ),
     "small_grid": (
         _headroom("grid_fill", "at best speed follows the SIMDs that have a wave", (0.7, 0.9, 1.0), LARGEST_GRID_GAIN),

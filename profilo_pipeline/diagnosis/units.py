@@ -12,3 +12,7 @@ def duration(nanoseconds: float) -> str:
 def with_unit(value: float, unit: str) -> str:
     number = f"{value:.0f}" if abs(value) >= 10 or value == round(value) else f"{value:.1f}"
     return f"{number}{unit}" if unit in ("", "%") else f"{number} {unit}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,5 +1,6 @@
 """One parent run a pipeline run, with a child for each stage."""
 
+import logging
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -20,6 +21,7 @@ def store_uri(settings: Settings) -> str:
 
 
 def connect(settings: Settings) -> MlflowClient:
+    logging.getLogger("mlflow.store").setLevel(logging.WARNING)
     return MlflowClient(store_uri(settings), store_uri(settings))
 
 

@@ -130,3 +130,49 @@ def test_findings_are_ranked_by_the_time_they_can_win():
         trace.event("user_annotation", LOADER, start + 2000, 4000)
 
     assert named(steps(both)) == ["dataloader_stall", "host_device_transfer"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "dur", "bottleneck"),
+    [
+        ((8, 8192, 8192), 40, "small_batch"),
+        ((512, 512, 65536), 900, "small_grid"),
+        ((8192, 8192, 8192), 6000, "untuned_gemm"),
+    ],
+)
+def test_a_slow_gemm_is_explained_by_its_shape(shape, dur, bottleneck):
+    assert named(Trace().gemms(*shape, dur)) == [bottleneck]
+
+
+@pytest.mark.parametrize(("causal", "bottleneck"), [("False", "healthy"), ("True", "slow_attention")])
+def test_causal_attention_is_half_the_work(causal, bottleneck):
+    trace = Trace().operator(
+        "aten::_scaled_dot_product_flash_attention", [[4, 32, 8192, 128]] * 3, 11_000, kernel="attn_fwd"
+    )
+    for event in trace.events:
+        event["args"]["Concrete Inputs"] = ["", "", "", "0.", causal, "False"]
+    assert named(trace) == [bottleneck]
+
+
+def test_a_convolutions_arithmetic_follows_from_its_stride():
+    trace = Trace().operator("aten::convolution", [[64, 256, 56, 56], [512, 256, 3, 3]], 4000, kernel="conv")
+    for event in trace.events:
+        event["args"]["Concrete Inputs"] = ["", "", "", "[2, 2]", "[1, 1]", "[1, 1]", "False", "[0, 0]", "1"]
+    report = diagnose(trace.save(), engine="rules")
+    assert report.roofline.points[0].tflops == pytest.approx(2 * 64 * 512 * 28 * 28 * 256 * 9 / 4e-3 / 1e12)
+    assert "cudnn.benchmark" in report.findings[0].fix.code
+
+
+def test_the_workers_are_fitted_to_the_wait():
+    (finding,) = findings(steps(lambda trace, start: trace.event("user_annotation", LOADER, start, 6000)))
+    assert finding.fix.title.endswith("num_workers=3")
+
+
+def test_allocations_at_the_start_are_no_churn():
+    trace = (
+        Trace()
+        .kernel("first", 0, 10)
+        .event("cuda_runtime", "hipMalloc", 20, 50_000)
+        .kernels("work", 20, 500, start=51_000)
+    )
+    assert "memory_pressure" not in named(trace)

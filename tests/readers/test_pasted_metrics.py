@@ -77,6 +77,8 @@ def figures(text):
         ("| Metric | Value |\n|---|---|\n| Occupancy | 25% |\n| Step | 2 s |", [(25, "%"), (2e9, "ns")]),
         ("| Counter | Avg | Unit |\n|---|---|---|\n| L2 hit | 40 | Pct |", [(40, "%")]),
         ("| Kernel | Time (ms) | VGPRs |\n|-|-|-|\n| blur | 4 | 96 |", [(4e6, "ns"), (96, None)]),
+        ("GPU   Clock     Busy\n3     900 MHz   97%", [(3, None), (900, "MHz"), (97, "%")]),
+        ("Grid size: (512, 4, 1)\nWorkgroup size: 16x16", [(2048, None), (256, None)]),
         ("```\nVALUBusy (%)     12.5\n```", [(12.5, "%")]),
     ],
 )

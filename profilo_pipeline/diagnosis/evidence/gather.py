@@ -20,7 +20,7 @@ from profilo_pipeline.profiles.profile import Profile
 HIGHEST_PERCENTAGE = 105
 # No GPU dispatches a kernel faster.
 SHORTEST_KERNEL_US = 0.5
-MOST_ROOFLINE_POINTS = 12
+MOST_ROOFLINE_POINTS = 6
 
 
 def gather(profile: Profile, gpu_name: str | None = None) -> Evidence:
@@ -36,7 +36,9 @@ def gather(profile: Profile, gpu_name: str | None = None) -> Evidence:
             from_telemetry(profile, device.gpu)
         )
         evidence.subjects += kernels.subjects
-        evidence.breakdown, evidence.wall_ns, evidence.steps = time.breakdown, time.wall_ns, time.steps
+        evidence.breakdown, evidence.wall_ns = time.breakdown, time.wall_ns
+        # The GPU also ran what was left of the steps before the recorded ones.
+        evidence.steps = time.steps and time.steps / operators.launched_share
         evidence.roofline = kernels.roofline + [
             RooflinePoint(
                 each.work.title,

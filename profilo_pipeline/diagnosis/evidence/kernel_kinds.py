@@ -7,10 +7,9 @@ import polars as pl
 COLLECTIVE = r"(?i)(^|\W|_Z\d+)(nccl|rccl|msccl)|cross_device_reduce|all_?reduce|all_?gather|reduce_scatter"
 # The runtime's copies and fills, and a table's remainder.
 RUNTIME = r"^__amd_rocclr_|^\(GPU work not listed"
-# Vendors trade occupancy for registers on purpose here, and users cannot edit the result.
-TUNED_LIBRARY = (
-    r"(?i)Cijk_|attn|fmha|flash|\bck(_tile)?::|_ZN\d+ck|aiter|miopen|igemm|cutlass|cudnn|xmma|nvjet"
-    r"|rocblas|rocprim|at::native"
+# A vendor's, whose code users cannot edit.
+LIBRARY = (
+    r"(?i)Cijk_|\bck(_tile)?::|_ZN\d+ck|aiter|miopen|igemm|cutlass|cudnn|xmma|nvjet|roc(blas|prim|rand)|at::native"
 )
 # Tensile spells the data types after the layouts: S is FP32, and "MX" marks TF32 arithmetic.
 FP32_MATH = r"Cijk_A\w{3}_B\w{3}_S(B|_B)?_|(?i:sgemm|scudnn|f32f32_f32f32|(igemm|conv)\w*_fp32|cudnn\S*<float)"

@@ -23,8 +23,16 @@ SMALLEST_SHARE = 0.1
 # A shorter kernel spends its life ramping up. Its rates can show that it is fast, but not that it is slow.
 SHORTEST_RATED_NS = 20_000
 _RATES = {"bandwidth", "memory_busy", "compute_busy", "matrix_busy", "occupancy", "grid_fill", "refetch"}
-# What a library's authors chose on purpose, and its users cannot change.
+# Fused attention and library kernels trade occupancy for registers and LDS on purpose.
 _CHOSEN = {"vgprs", "scratch", "lds_size", "lds_stalls", "register_stalls", "occupancy"}
+_OF_ITS_CODE = {"active_lanes", "l1_hit", "refetch", "lds_conflicts", "conflicts_per_access", "spills"}
+
+
+def _beyond_the_user(kernel: str) -> set[str]:
+    if re.search(kinds.LIBRARY, kernel):
+        # A GEMM's grid follows from its shape, which is the user's.
+        return _CHOSEN | _OF_ITS_CODE | (set() if "Cijk_" in kernel else {"grid_fill"})
+    return _CHOSEN if re.search(kinds.FUSED_ATTENTION, kernel) else set()
 
 
 def _call_ns(kernel: Mapping[str, Any]) -> float:
@@ -75,11 +83,11 @@ class Kernels:
             *self._from_shapes(name),
             *from_resources(stated, self._device),
         ]
-        tuned, short = bool(re.search(kinds.TUNED_LIBRARY, name)), 0 < each_ns < SHORTEST_RATED_NS
+        left_out, short = _beyond_the_user(name), 0 < each_ns < SHORTEST_RATED_NS
         for measurement in measured:
             untimed = "calls" in kernel and not each_ns and measurement.metric == "grid_fill"
             unfair = untimed or (short and measurement.metric in _RATES and not measurement.is_good)
-            if not unfair and not (tuned and measurement.metric in _CHOSEN):
+            if not unfair and measurement.metric not in left_out:
                 yield replace(measurement, rough=True) if short else measurement
 
     def _from_counters(self, name: str, each_ns: float, share: float | None) -> Iterator[Measurement]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from profilo_pipeline.diagnosis.evidence.model import Device, Measurement
+from profilo_pipeline.diagnosis.units import counted
 from profilo_pipeline.hardware import occupancy
 from profilo_pipeline.hardware.gpus import Gpu
 
@@ -64,7 +65,7 @@ def _grid(workgroups: int, workgroup_size: int, compute_units: int | None) -> Me
     return Measurement(
         "grid_fill",
         min(100, 100 * workgroups / units),
-        f"{workgroups:,} workgroups of {workgroup_size} for {against}",
+        f"{counted(workgroups, 'workgroup')} of {workgroup_size} for {against}",
         advice=f"at least {4 * units:,} workgroups",
         # Until every SIMD has a wave, each added wave is added speed.
         headroom=max(units / workgroups, occupancy.SIMDS_PER_CU * units / waves),

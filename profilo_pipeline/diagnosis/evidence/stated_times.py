@@ -25,6 +25,9 @@ def from_times(rows: list[Row]) -> Iterator[tuple[Measurement, list[Row]]]:
     """Each measurement, with the rows behind it."""
     times: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
+        # Training loggers print their `…_time` fields in seconds, and without the unit.
+        if row["unit"] is None and row["value"] and row["label"].endswith("_time"):
+            row = row | {"unit": "ns", "value": row["value"] * 1e9}
         if row["unit"] == "it/s" and row["value"] > 0:
             times["step"].append(row | {"value": 1e9 / row["value"]})
         elif (

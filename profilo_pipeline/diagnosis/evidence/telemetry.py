@@ -6,6 +6,7 @@ from statistics import fmean, median
 import polars as pl
 
 from profilo_pipeline.diagnosis.evidence.model import Measurement
+from profilo_pipeline.diagnosis.units import counted
 from profilo_pipeline.hardware.gpus import Gpu
 from profilo_pipeline.profiles.profile import Profile
 
@@ -34,10 +35,8 @@ def from_telemetry(profile: Profile, gpu: Gpu | None) -> Iterator[Measurement]:
     # From a GPU's first busy sample to its last: monitors start before the work and outlast it.
     active = pl.col("gpu_busy") >= IN_USE
     during = used.filter((active.cum_max() & active.cum_max(reverse=True)).over("process", "device"))
-    source = (
-        f"the mean of {during['gpu_busy'].count()} samples of the "
-        f"{used.select('process', 'device').n_unique()} GPUs in use"
-    )
+    gpus = counted(used.select("process", "device").n_unique(), "GPU")
+    source = f"{counted(during['gpu_busy'].count(), 'sample')} of {gpus} in use"
     yield Measurement("gpu_busy", fmean(during["gpu_busy"].drop_nulls()), source, rough=True)
     yield from _under_load(used.filter(pl.col("gpu_busy") >= BUSY), gpu)
 

@@ -15,7 +15,7 @@ from profilo_pipeline.diagnosis.evidence.ranks import skew
 from profilo_pipeline.diagnosis.evidence.steps import warm_up_steps
 from profilo_pipeline.diagnosis.evidence.time_use import TimeUse
 from profilo_pipeline.diagnosis.report import TimePart
-from profilo_pipeline.diagnosis.units import duration
+from profilo_pipeline.diagnosis.units import counted, duration
 from profilo_pipeline.profiles.profile import Profile
 
 # A launch costs the host tens of microseconds, more under a profiler. A longer gap has another cause.
@@ -181,7 +181,7 @@ def _culprit(profile: Profile, kernels: pl.DataFrame, part: str, busy_ns: int) -
     if part == "loader_wait" and "SingleProcess" in name:
         # The workers together must load a batch in the time that the GPU takes for one.
         advice = f"try num_workers={min(32, math.ceil(int(rows['duration_ns'].sum()) / max(1, busy_ns)) + 1)}"
-    return f"{short_name(name)}, {calls:,} times", advice
+    return f"{name if part == 'loader_wait' else short_name(name)}, {counted(calls, 'call')}", advice
 
 
 def _named(

@@ -69,8 +69,7 @@ def roofline(chart: Roofline) -> str:
             f'<circle class="work" cx="{at[0]}" cy="{at[1]}" r="{radius:.1f}"><title>'
             f"{escape(point.name)}</title></circle>"
         )
-        if number <= 5:
-            shapes.append(f'<text x="{at[0]}" y="{at[1] + radius + 13:.1f}" text-anchor="middle">{number}</text>')
+        shapes.append(f'<text x="{at[0] + radius + 3:.1f}" y="{at[1] + 4:.1f}">{number}</text>')
         legend.append(f"<li>{escape(point.name)}: {point.tflops:.3g} TFLOP/s, {point.share:.0%} of the time</li>")
     note = (
         f"The roofs are achievable ceilings; memory's is {chart.gbs:,.0f} GB/s."

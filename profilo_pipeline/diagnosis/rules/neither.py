@@ -65,11 +65,9 @@ def _cannot_tell(evidence: Evidence) -> Finding:
         return finding(Verdict(INSUFFICIENT, "low", busy + _power_capped(run), "totals"), run)
     share = f"takes the most time, {hottest.share:.0%}" if hottest.share else "has no timing"
     observation = f"{busy}{short_name(hottest.kernel, 60)} {share}."
-    if 0 < hottest.call_ns < SHORTEST_RATED_NS:
-        observation += (
-            f" A call lasts {duration(hottest.call_ns)}, too short for its rates to say much; a larger problem would."
-        )
-    wanted = "shapes" if "no_shapes" in run.context else "counters"
+    if short := 0 < hottest.call_ns < SHORTEST_RATED_NS:
+        observation += f" A call lasts {duration(hottest.call_ns)}, too short for its rates to say much."
+    wanted = "shapes" if "no_shapes" in run.context else "larger" if short and "counted" in run.context else "counters"
     # Templates and arguments differ between the tools that print a name; the function's own does not.
     function = re.search(r"(\w+)(?:[<(.]|$)", short_name(hottest.kernel, 200))
     found = finding(Verdict(INSUFFICIENT, "low", observation, wanted), hottest if hottest.measurements else run)

@@ -1,5 +1,6 @@
 """Labelled figures in text that a person wrote. A figure's label is the words that stand with it."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -18,6 +19,7 @@ _CLAUSE_END = re.compile(
     r"(?:[|;]|[,.?!]\s|\s(?:and|but|while|whereas|of which|versus|vs\.?)\s)(?!\s*[MNKmnk]\s*=)(?![^()]{0,80}\))"
 )
 _PAIR = re.compile(r"([^\W_][^:=\t]{0,60}?)\s*(?:[:=\t]|\s{2,}(?=\d))\s*(\S.*)")
+_LAUNCH_SIZE = re.compile(r"[{(\[]\d{1,9}(, ?\d{1,9}){1,2}[})\]]|\d{1,9}( ?[x×] ?\d{1,9}){1,2}")
 _RULE = re.compile(r"[\s|:+=-]*$")
 # A count has its noun for a unit.
 _COUNT = re.compile(
@@ -33,6 +35,8 @@ def figures(lines: Sequence[Line]) -> Iterator[Row]:
             continue
         line = _BULLET.sub("", line).replace("**", "").replace("`", "")
         cells = [cell.strip() for cell in line.strip("| \t").split("|")]
+        if len(cells) == 1 and len(aligned := re.split(r"\s{2,}|\t", line)) > 2:
+            cells = aligned
         if len(cells) > 1 and not re.search(r"[:=]", cells[0]):
             if _is_header(cells, header):
                 header = cells
@@ -58,6 +62,13 @@ def _table_row(cells: list[str], header: list[str]) -> Iterator[Row]:
 
 
 def _pair(label: str, text: str, column: str = "") -> Row:
+    if re.search(r"(?i)grid|block|group|work", label) and (sides := _LAUNCH_SIZE.fullmatch(text)):
+        return {
+            "section": LISTED,
+            "label": label,
+            "text": text,
+            "value": math.prod(map(float, re.findall(r"\d+", sides[0]))),
+        }
     quantity = first_quantity(text, label)
     if quantity and not quantity.unit:
         quantity = first_quantity(text, f" {column}")

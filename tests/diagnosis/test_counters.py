@@ -1,0 +1,129 @@
+from pathlib import Path
+
+import pytest
+
+from profilo_pipeline import InputError, diagnose
+from profilo_pipeline.diagnosis.evidence.gather import gather
+from profilo_pipeline.hardware.gpus import named_in
+from profilo_pipeline.profiles.reading import read_run, sources_at
+
+# One millisecond at an MI300X's peak clock, summed over its 8 dies, and the same for its 304 CUs.
+CYCLES, CU_CYCLES = {"GRBM_GUI_ACTIVE": 8 * 2.1e6}, 304 * 2.1e6
+
+
+def recorded(counters, *, time_ns=1_000_000, grid=2**20, lds=0, vgprs=32, name="mine"):
+    header = (
+        "Dispatch_Id,Agent_Id,Kernel_Name,Grid_Size,Workgroup_Size,LDS_Block_Size,VGPR_Count,Counter_Name,Counter_Value"
+    )
+    rows = [
+        f"1,1,{name},{grid},256,{lds},{vgprs},{counter},{value},1000,{1000 + time_ns}"
+        for counter, value in counters.items()
+    ]
+    Path("counters.csv").write_text("\n".join([f"{header},Start_Timestamp,End_Timestamp", *rows, ""]))
+    return "counters.csv"
+
+
+def measured(gpu, counters, metric):
+    return gather(read_run(sources_at([recorded(counters)])).profile, gpu).subjects[1][metric].value
+
+
+def first(counters, gpu="MI300X", **launch):
+    return diagnose(recorded(counters, **launch), engine="rules", gpu=gpu).findings[0]
+
+
+@pytest.mark.parametrize(
+    ("gpu", "reads", "gbs", "peak"),
+    [
+        ("MI210", {"TCC_EA_RDREQ_sum": 1e7, "TCC_EA_RDREQ_32B_sum": 2e6}, 576, 1600),
+        ("MI300X", {"TCC_EA0_RDREQ_sum": 1e7, "TCC_EA0_RDREQ_32B_sum": 2e6, "TCC_BUBBLE_sum": 5e6}, 896, 5300),
+        ("MI355X", {"TCC_EA0_RDREQ_sum": 1e7, "TCC_EA0_RDREQ_128B_sum": 1e7, "FETCH_SIZE": 625_000}, 1280, 8000),
+    ],
+)
+def test_bytes_follow_each_architectures_request_sizes(gpu, reads, gbs, peak):
+    writes = {"TCC_EA0_WRREQ_sum": 2e6, "TCC_EA0_WRREQ_64B_sum": 1e6}
+    assert measured(gpu, reads | writes, "bandwidth") == pytest.approx(100 * (gbs + 96) / peak)
+
+
+def test_cycles_are_divided_by_the_dies():
+    assert measured("MI300X", CYCLES | {"SQ_VALU_MFMA_BUSY_CYCLES": 2 * CU_CYCLES}, "matrix_busy") == pytest.approx(50)
+
+
+def test_an_ideal_copy_is_healthy_despite_its_coalescing_and_l2_hits():
+    counters = {
+        "FETCH_SIZE": 2e6,
+        "WRITE_SIZE": 2e6,
+        "TCC_HIT_sum": 1,
+        "TCC_MISS_sum": 2,
+        "TA_TOTAL_WAVEFRONTS_sum": 1,
+        "TCP_TOTAL_ACCESSES_sum": 64,
+    }
+    finding = first(counters)
+    assert (finding.bottleneck, finding.speedup) == ("healthy", None)
+    assert "98% of what this GPU can achieve" in finding.root_cause
+
+
+@pytest.mark.parametrize(
+    ("counters", "launch", "bottleneck", "advice"),
+    [
+        ({"SQ_WAVES": 32}, {"grid": 2048}, "small_grid", "at least 1,216 workgroups"),
+        ({"SQ_WAVES": 1}, {"vgprs": 200}, "register_pressure", "168 registers or fewer allow 3 waves"),
+        ({"SQ_WAVES": 1}, {"lds": 40960}, "lds_pressure", "32,768 bytes or fewer allow 2 workgroups"),
+        (CYCLES | {"SQ_LDS_BANK_CONFLICT": 0.4 * CU_CYCLES}, {}, "lds_pressure", "Pad the rows"),
+        ({"SQ_THREAD_CYCLES_VALU": 16e6, "SQ_ACTIVE_INST_VALU": 1e6}, {}, "divergence", "same path"),
+        ({"TCC_ATOMIC_sum": 7, "TCC_REQ_sum": 10}, {}, "atomic_contention", "one atomic"),
+        (
+            {"TCP_TOTAL_CACHE_ACCESSES_sum": 100, "TCP_TCC_READ_REQ_sum": 98, "L2CacheHit": 88},
+            {},
+            "uncoalesced_access",
+            "neighbouring",
+        ),
+    ],
+)
+def test_kernel_bottlenecks_name_the_kernel_and_fit_the_fix(counters, launch, bottleneck, advice):
+    finding = first(counters, **launch)
+    assert (finding.bottleneck, finding.where) == (bottleneck, "mine")
+    assert advice in finding.fix.title
+
+
+@pytest.mark.parametrize(
+    ("counters", "options"),
+    [
+        ({"FETCH_SIZE": 10, "WRITE_SIZE": 10, "L2CacheHit": 40}, {"time_ns": 4000, "grid": 256}),
+        ({"SQ_WAVES": 1}, {"vgprs": 256, "lds": 65536, "name": "Cijk_Alik_Bljk_BBS_BH_MT256x256"}),
+        ({"FETCH_SIZE": 1e5, "WRITE_SIZE": 1e5, "L2CacheHit": 40}, {"gpu": None}),
+        ({"SQ_WAVES": 1}, {"vgprs": 200, "gpu": "7900 XTX"}),
+    ],
+    ids=["too short to rate", "a library's own choice", "no ceiling", "another register file"],
+)
+def test_what_proves_nothing_gets_no_verdict(counters, options):
+    assert first(counters, **options).bottleneck == "insufficient_evidence"
+
+
+def test_the_command_to_run_next_names_the_kernel():
+    assert first({"SQ_WAVES": 1}, name="blur<4>").fix.code.startswith("KERNEL=blur\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [("8xMI300X", ["MI300X"]), ("an mi 250", ["MI250"]), ("RX7900XTX", ["RX 7900 XTX"]), ("MI300, RTX A1000", [])],
+)
+def test_gpus_are_found_however_they_are_spelt(text, names):
+    assert [gpu.name for gpu in named_in(text)] == names
+
+
+def test_a_user_can_add_a_gpu(settings):
+    own = settings.open_home() / "gpus.yaml"
+    own.write_text("- {name: X9, arch: gfx999, compute_units: 8, memory_gb: 8, peak_gbs: 100, peak_tflops: {}}")
+    assert diagnose(text="On my X9, memory bandwidth: 75 GB/s", engine="rules").findings[0].bottleneck == "healthy"
+    own.write_text("- {name: X9}")
+    with pytest.raises(InputError, match=r"gpus\.yaml: .*arch"):
+        diagnose(text="Occupancy: 5%")
+
+
+def test_amds_copy_kernel_is_never_blamed(corpus):
+    folders = list(corpus.glob("rocprof-compute/vcopy*"))
+    assert folders
+    assert {diagnose(folder, engine="rules").findings[0].bottleneck for folder in folders} <= {
+        "healthy",
+        "insufficient_evidence",
+    }

@@ -1,0 +1,97 @@
+"""Ranks, telemetry and logs."""
+
+import pytest
+from traces import Trace
+
+from profilo_pipeline import diagnose
+
+RCCL = "ncclDevKernel_Generic(ncclDevKernelArgsStorage<4096ul>)"
+
+
+def findings(text):
+    return diagnose(text=text, engine="rules").findings
+
+
+def test_the_straggler_is_the_rank_with_the_shortest_all_reduce():
+    for rank in range(4):
+        trace, compute = Trace(distributedInfo={"rank": rank}), 900 if rank == 2 else 400
+        for step in range(6):
+            trace.kernel("work", step * 1000, compute).kernel(RCCL, step * 1000 + compute, 1000 - compute)
+        trace.save(f"run/{rank}.json")
+    (finding,) = diagnose("run", engine="rules").findings
+    # Three of four ranks wait for half of each step.
+    assert (finding.bottleneck, finding.where, finding.evidence[0].value) == ("straggler", "rank 2", 37.5)
+
+
+def test_a_slow_first_step_is_kept_out_of_the_steady_state():
+    trace = Trace().event("user_annotation", "ProfilerStep#0", 0, 90_000).kernel("work", 0, 100)
+    for step in range(3):
+        start = 90_000 + step * 1000
+        trace.event("user_annotation", f"ProfilerStep#{step + 1}", start, 1000).kernels("work", 10, 100, start=start)
+    report = diagnose(trace.save(), engine="rules")
+    assert [finding.bottleneck for finding in report.findings] == ["warmup_compile"]
+    assert [(part.name, part.time_ns) for part in report.breakdown] == [("compute", 3_000_000)]
+
+
+def smi(*gpus):
+    header = "GPU  POWER   GPU_TEMP  MEM_TEMP  GFX_UTIL  GFX_CLOCK"
+    rows = (
+        f"  {at}  {watts} W     {degrees} °C     60 °C     {busy} %   {mhz} MHz"
+        for at, (watts, degrees, busy, mhz) in enumerate(gpus)
+    )
+    return "\n".join(["These are MI300X.", header, *rows, ""])
+
+
+@pytest.mark.parametrize(
+    ("gpus", "bottleneck"),
+    [
+        ([(745, 80, 100, 1220)], "insufficient_evidence"),
+        ([(130, 40, 0, 130)], "insufficient_evidence"),
+        ([(500, 104, 100, 1300)], "throttling"),
+        ([(250, 55, 100, 600)], "throttling"),
+        ([(700, 70, 100, 1900)] * 3 + [(700, 70, 100, 1400)], "throttling"),
+    ],
+    ids=["at the power cap", "idle", "hot", "held down", "one lags"],
+)
+def test_a_low_clock_alone_proves_no_fault(gpus, bottleneck):
+    assert findings(smi(*gpus))[0].bottleneck == bottleneck
+
+
+@pytest.mark.parametrize(
+    ("running", "waiting", "cache", "bottleneck"),
+    [(40, 25, 99.1, "memory_pressure"), (1, 0, 0.8, "small_batch"), (40, 0, 55.0, "insufficient_evidence")],
+)
+def test_the_load_on_a_vllm_server(running, waiting, cache, bottleneck):
+    line = (
+        "INFO 01-02 03:04:05 [loggers.py:1] Engine 000: Avg prompt throughput: 9.0 tokens/s, Avg "
+        "generation throughput: "
+        f"70.0 tokens/s, Running: {running} reqs, Waiting: {waiting} reqs, GPU KV cache usage: {cache}%\n"
+    )
+    finding = findings(line * 3)[0]
+    assert finding.bottleneck == bottleneck
+    assert "vllm" in finding.fix.code
+
+
+@pytest.mark.parametrize(
+    ("text", "advised"),
+    [
+        ("Elementwise kernels: 60%", "torch.compile"),
+        ("I use torch.compile.\nElementwise kernels: 60%", "graph_breaks"),
+        ("This is without torch.compile.\nElementwise kernels: 60%", "torch.compile"),
+        ("A BF16 GEMM reaches 150 TFLOPS on an MI300X.", "TUNABLEOP"),
+        ("A BF16 GEMM reaches 150 TFLOPS on an MI300X with TunableOp.", "contiguous"),
+    ],
+)
+def test_what_is_already_on_is_not_advised(text, advised):
+    assert advised in findings(text)[0].fix.code
+
+
+def test_a_links_rate_is_not_held_against_memory():
+    assert (
+        findings("Over PCIe my MI210 gets 24 GB/s, and the L2 hit rate is 40%.")[0].bottleneck
+        == "insufficient_evidence"
+    )
+
+
+def test_two_gpus_in_one_text_give_no_ceiling():
+    assert diagnose(text="3900 GB/s on an MI300X, 1200 GB/s on an MI210", engine="rules").gpu is None
