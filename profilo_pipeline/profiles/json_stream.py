@@ -16,7 +16,9 @@ _BETWEEN_OBJECTS = re.compile(rb"\}\s*,\s*\{")
 _PIECE_BYTES = 1 << 18
 _BATCH_ITEMS = 20_000
 _CUTS_TO_TRY = 8
-_MOST_UNDECODED_BYTES = 256 << 20
+_MOST_UNDECODED_BYTES = 16 << 20
+# Profilers print these for the rate of a copy that took no time.
+_NOT_A_NUMBER = re.compile(rb'(?<=":)\s*-?(?:inf|nan|NaN|Infinity|N/A)(?=\s*[,}])')
 
 
 class JsonArray(Generic[Item]):
@@ -35,12 +37,13 @@ class JsonArray(Generic[Item]):
         for chunk in chunks:
             items, pending = self._whole_items(pending)
             batch += items
+            pending = pending if items else _NOT_A_NUMBER.sub(b"null", pending)
             if len(batch) >= _BATCH_ITEMS:
                 yield batch
                 batch = []
             pending += chunk
             self._refuse_if_stuck(pending)
-        yield batch + self._last_items(pending)
+        yield batch + self._last_items(_NOT_A_NUMBER.sub(b"null", pending))
 
     def _skip_to_items(self, chunks: Iterator[bytes]) -> bytes:
         seen = b""

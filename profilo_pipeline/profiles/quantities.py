@@ -27,7 +27,7 @@ UNITS: dict[str, tuple[str, float]] = {
     "ghz": ("MHz", 1000),
 }
 
-_NUMBER = r"-?(?:\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:[.,]\d+)?|\.\d+)(?:e[+-]?\d{1,2}\b)?"
+_NUMBER = r"-?(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:[.,]\d+)?|\.\d+)(?:e[+-]?\d{1,2}\b)?"
 _UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 _AMOUNT = rf"({_NUMBER})\s?(?:({_UNIT})(?![a-z]))?"
 _QUANTITY = re.compile(

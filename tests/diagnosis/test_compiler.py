@@ -58,7 +58,7 @@ def test_host_code_compiles_against_hips_headers(snippet):
 
 
 def test_our_occupancy_is_the_compilers():
-    registers = [(v, a) for v in (24, 64, 65, 72, 81, 96, 97, 128, 129, 169, 256) for a in (0, 30, 256)]
+    registers = [(v, a) for v in (24, 64, 65, 72, 80, 81, 96, 97, 128, 129, 169, 256) for a in (0, 30, 256)]
     cases = (
         [(v, a, 20, 0) for v, a in registers]
         + [(24, 0, 100, 0)]

@@ -83,6 +83,21 @@ def test_a_cut_off_trace_gives_what_it_holds_and_says_so(pack):
     assert any("cut off" in warning for warning in profile.warnings)
 
 
+@pytest.mark.parametrize("count", [3, 6000])
+def test_a_rate_that_is_not_a_number_spoils_nothing(count):
+    text = Trace().event("gpu_memcpy", "Memcpy HtoD", 0, 0, rate=7).kernels("k", count, 1).text()
+    assert len(read(text.replace('"rate": 7', '"rate": -nan'))["kernels"]) == count
+
+
+def test_a_long_list_of_ranks_before_the_events():
+    assert (
+        read(Trace(distributedInfo={"rank": 3, "ranks": list(range(20_000))}).kernels("k", 1, 1).text())["kernels"][
+            "rank"
+        ][0]
+        == 3
+    )
+
+
 def test_damage_in_the_middle_is_refused_by_name():
     Path("bad.json").write_text(Trace().kernels("k", 20, 10).text().replace('"ts": 50,', '"ts": ?,'))
     with pytest.raises(InputError, match=r"bad\.json: is not valid JSON"):

@@ -56,7 +56,7 @@ _NO_ARGS = _Args()
 class _Event(msgspec.Struct, gc=False):
     cat: str | None = None
     name: str | None = None
-    tid: int | str | None = None
+    tid: int | float | str | None = None
     ts: float | str | None = None
     dur: float | str | None = None
     args: _Args = msgspec.field(default_factory=lambda: _NO_ARGS)
@@ -65,6 +65,9 @@ class _Event(msgspec.Struct, gc=False):
 def recognises(source: Source) -> bool:
     head = source.head
     kineto = r'"(schemaVersion|deviceProperties|distributedInfo)"|(?i:"cat":\s*"(cpu_op|kernel|cuda_runtime|operator)")'
+    # With thousands of ranks, the fields before the events are longer than the head.
+    if '"schemaVersion"' in head and '"deviceProperties"' in head:
+        return True
     return '"traceEvents"' in head and re.search(kineto, head) is not None
 
 
