@@ -49,6 +49,7 @@ def test_a_paste_gets_a_readable_report_and_creates_no_home(settings):
         (["diagnose", "missing.json"], "missing.json: No such file or directory"),
         (["diagnose", "-"], "standard input: is empty"),
         (["diagnose", SAMPLES / "pasted-metrics", "--gpu", "MI999"], "MI999: not a GPU that Profilo knows"),
+        (["ingest", ".", "--cause", "bogus"], "'bogus' is not one of"),
         (["run", "--recipe", "slow"], "slow: no such recipe"),
         (["run", "--cases", "missing.jsonl"], "missing.jsonl: No such file or directory"),
     ],

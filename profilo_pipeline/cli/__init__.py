@@ -35,7 +35,15 @@ def main() -> None:
     progress.addHandler(logging.StreamHandler())
     progress.setLevel(logging.INFO)
     try:
-        profilo()
+        profilo(standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.UsageError as error:
+        click.echo(f"profilo: {error.format_message()}", err=True)
+        sys.exit(2)
+    except click.Abort:
+        sys.exit(130)
     except ProfiloError as error:
         click.echo(f"profilo: {error}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -35,7 +35,7 @@ def diagnose(
     if "-" in paths:
         sources.append(Source.from_text(sys.stdin.buffer.read(), "standard input"))
     report = diagnose_sources(sources, engine, gpu)
-    form = "json" if as_json else form or _SUFFIXES.get(output.suffix.lower() if output else "", "text")
+    form = form or ("json" if as_json else None) or _SUFFIXES.get(output.suffix.lower() if output else "", "text")
     text = (
         report.to_json()
         if form == "json"

@@ -15,7 +15,7 @@ def query(sql: str, as_json: bool) -> None:
     """Run a SELECT on the lake. `SHOW TABLES` and `DESCRIBE kernels` tell what is there."""
     rows = Lake(Settings.load()).query(sql)
     if as_json:
-        click.echo(rows.write_json())
+        click.echo(rows.cast({pl.selectors.decimal(): pl.Float64}).write_json())
         return
     with pl.Config(
         tbl_rows=-1,

@@ -2,7 +2,13 @@
 
 import streamlit as st
 
-from profilo_pipeline.diagnosis.rendering.wording import engine_line, evidence_lines, gain_line, kernel_rows
+from profilo_pipeline.diagnosis.rendering.wording import (
+    breakdown_line,
+    engine_line,
+    evidence_lines,
+    gain_line,
+    kernel_rows,
+)
 from profilo_pipeline.diagnosis.report import Finding, Report
 
 
@@ -14,6 +20,9 @@ def show_report(report: Report) -> None:
     for finding in others:
         with st.expander(f"Also: {finding.title}"):
             _show_finding(finding)
+    if len(report.breakdown) > 1:
+        st.subheader("Where the time goes")
+        st.text(breakdown_line(report))
     if report.summary.top_kernels:
         st.subheader("Top kernels")
         rows = [

@@ -6,7 +6,7 @@ memory_bandwidth:
   metrics: [refetch, memory_busy, bandwidth, compute_busy, l2_hit]
   fixes:
     fuse: &fuse
-      title: Let the compiler fuse neighbouring operators
+      title: Let the compiler generate these kernels, fused with their neighbours
       snippet: fuse.py
       needs: [pytorch]
       unless: [compiled]
@@ -139,11 +139,16 @@ untuned_gemm:
   cause: The shape is fair, but the kernel that the library picked for it by default is not the best that it has.
   metrics: [slow_gemm, slow_convolution, untuned_shapes, gemm_efficiency, convolution_efficiency]
   fixes:
+    aiter:
+      title: Tune AITER for your shapes
+      snippet: tune_aiter.sh
+      needs: [aiter, vllm]
+      caveat: For 16-bit GEMMs; quantised ones have tuners of their own. The file names differ between releases.
     tune:
       title: Let PyTorch time the candidate kernels once, and keep the winners
       snippet: tunable_op.sh
       unless: [tuned, nvidia]
-      caveat: Needs PyTorch 2.3. Tuning is slow, and holds for one ROCm version. AITER's own GEMMs have a tuner of their own.
+      caveat: Needs PyTorch 2.3. Tuning is slow, and holds for one ROCm version.
     layout:
       title: Try the other layout of the weights
       snippet: other_layout.py
@@ -168,7 +173,7 @@ unfused_elementwise:
 
 slow_attention:
   title: Attention is slower than it need be
-  cause: A good fused kernel keeps the scores on the chip, and runs at over half of GEMM speed.
+  cause: A good fused kernel keeps the scores on the chip; its ceiling is taken as two thirds of GEMM speed.
   metrics: [unfused_attention, slow_attention, attention_fallbacks, attention_efficiency]
   fixes:
     fused:
@@ -222,7 +227,12 @@ dataloader_stall:
       title: Load batches ahead in more worker processes
       snippet: loader_workers.py
       fitted_by: loader_wait
+      unless: [many_workers]
       caveat: Workers need free CPU cores and memory. If the cores are all busy, preprocess once and cache the result.
+    cache:
+      title: There are many workers already, so make each sample cheaper
+      snippet: preprocess_once.py
+      caveat: Takes disk space, and this simple form needs the data to fit in memory once.
   next_step: Time some steps on one cached batch; that is the speed to expect from a loader that keeps up.
 
 host_device_transfer:
@@ -365,14 +375,14 @@ healthy:
   fixes:
     none:
       title: Nothing cheap to win
-      caveat: Only less work can be much faster, through lower precision, fusion or another algorithm.
+      caveat: Only less work can be much faster, such as fewer bytes or another algorithm.
   next_step: Keep this profile as the baseline for `profilo compare`.
 
 insufficient_evidence:
   title: Cannot tell from this input
   cause: No bottleneck shows in what was measured, and too little was measured to call it healthy.
   metrics:
-    [other_idle, gpu_busy, step_time, model_flops, bus_bandwidth, clock, power, gemm_efficiency, attention_efficiency,
+    [other_idle, gpu_busy, throughput, latency, step_time, model_flops, bus_bandwidth, clock, power, gemm_efficiency, attention_efficiency,
      bandwidth, traffic, compute_busy, matrix_busy, memory_busy, occupancy, vgprs, l2_hit, gemm_share, mean_kernel_time]
   fixes:
     serving:
@@ -412,4 +422,4 @@ insufficient_evidence:
       title: Read the hardware counters of the slowest kernel
       snippet: record_nvidia.sh
       caveat: Profilo does not read this output, but takes its figures as a pasted list.
-  next_step: Record this, then diagnose again.
+  next_step: Record this, and see what it shows.

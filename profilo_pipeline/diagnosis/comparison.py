@@ -9,7 +9,7 @@ import polars as pl
 
 from profilo_pipeline.diagnosis.catalogue import HEALTHY, INSUFFICIENT
 from profilo_pipeline.diagnosis.evidence.gather import gather
-from profilo_pipeline.diagnosis.evidence.kernel_kinds import kernel_totals, short_name
+from profilo_pipeline.diagnosis.evidence.kernel_kinds import RUNTIME, kernel_totals, short_name
 from profilo_pipeline.diagnosis.evidence.model import Evidence
 from profilo_pipeline.diagnosis.report import Finding, Speedup
 from profilo_pipeline.diagnosis.rules.ranking import apply_rules
@@ -88,7 +88,14 @@ def compare_profiles(before: Profile, after: Profile, gpu: str | None = None) ->
     basis = next((basis for basis in old_costs if new_costs.get(basis)), "")
     speedup = old_costs[basis] / new_costs[basis] if basis else None
     warnings = [*before.warnings, *after.warnings]
-    repeats = [each.calls_after / each.calls_before for each in kernels if each.calls_before and each.calls_after]
+    matched = [each for each in kernels if each.speedup and not re.search(RUNTIME, each.name)]
+    if len(kernels) > 10 and sum(each.before_ns or 0 for each in matched) < 0.2 * int(
+        before["kernels"]["duration_ns"].sum()
+    ):
+        warnings.append(
+            "the two runs share few kernels: either the change replaced them, or these are different programs"
+        )
+    repeats = [each.calls_after / each.calls_before for each in matched if each.calls_before and each.calls_after]
     if (
         speedup
         and basis in ("the GPU's wall time", "the total kernel time")
@@ -110,7 +117,9 @@ def compare_profiles(before: Profile, after: Profile, gpu: str | None = None) ->
         for each in new.findings
         if each.bottleneck not in was
     ]
-    return Comparison(speedup and round(speedup, 4), basis, kernels[:MOST_KERNELS], findings, warnings)
+    return Comparison(
+        speedup and round(speedup, 4), basis.partition(" {")[0], kernels[:MOST_KERNELS], findings, warnings
+    )
 
 
 def _matched(before: Profile, after: Profile) -> list[KernelChange]:

@@ -43,7 +43,10 @@ def _speedup(gains: Triple, scope: Literal["run", "kernel"], basis: str) -> Spee
 def _amdahl(percent: float, recovered: Triple, how: str) -> Speedup | None:
     share = min(percent / 100, LARGEST_SHARE)
     low, likely, high = (1 / (1 - share * part) for part in recovered)
-    basis = f"{share:.0%} of the time, of which {how} recovers {recovered[0]:.0%} to {recovered[2]:.0%}"
+    basis = (
+        f"{percent / 100:.0%} of the time{' (counted as 95%)' * (percent > 95.5)}, of which {how} "
+        f"recovers {recovered[0]:.0%} to {recovered[2]:.0%}"
+    )
     return _speedup((low, likely, high), "run", basis)
 
 

@@ -38,8 +38,16 @@ def merge(parts: Sequence[Profile], notes: Sequence[str] = ()) -> Profile:
         formats=tuple(sorted({format for part in parts for format in part.formats})),
         files=tuple(dict.fromkeys(file for part in parts for file in part.files)),
         tables=tables,
-        warnings=tuple(dict.fromkeys([*(warning for part in parts for warning in part.warnings), *notes])),
+        warnings=(*_each_cause_once(parts), *notes),
     )
+
+
+def _each_cause_once(parts: Sequence[Profile]) -> list[str]:
+    files: dict[str, dict[str, None]] = {}
+    for part in parts:
+        for warning in part.warnings:
+            files.setdefault(warning.removeprefix(f"{part.files[0]}: "), {})[part.files[0]] = None
+    return [f"{first}{f' and {len(more)} more' if more else ''}: {cause}" for cause, (first, *more) in files.items()]
 
 
 def _during_run(telemetry: pl.DataFrame, metrics: pl.DataFrame) -> pl.DataFrame:

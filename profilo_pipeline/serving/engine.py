@@ -69,9 +69,11 @@ def _ask_model(evidence: Evidence, by_rules: Report) -> Report:
         raise ModelError("it was trained for another release's prompt; `profilo run` retrains it")
     # Here, because httpx takes a tenth of a second to import.
     from profilo_pipeline.serving.client import ask
+    from profilo_pipeline.serving.follower import Status
 
     prompt = build_prompt(evidence)
-    answer = ask(settings.url("model"), prompt, settings.model_timeout_s)
+    running = Status.of_running(settings)
+    answer = ask(running.url if running else settings.url("model"), prompt, settings.model_timeout_s)
     leading = by_rules.findings[0]
     agrees = answer.bottleneck == leading.bottleneck
     notes = ["The rules agree." if agrees else f"The rules say {leading.bottleneck} instead."]

@@ -45,13 +45,13 @@ def compiled(source):
     ]
 
 
-@pytest.mark.parametrize("snippet", SNIPPETS.glob("*.hip"), ids=lambda path: path.name)
+@pytest.mark.parametrize("snippet", sorted(SNIPPETS.glob("*.hip")), ids=lambda path: path.name)
 def test_kernels_compile_for_gfx942_and_use_no_scratch(snippet):
     (remarks,) = compiled(snippet.read_text())
     assert remarks["ScratchSize"] == 0
 
 
-@pytest.mark.parametrize("snippet", SNIPPETS.glob("*.cpp"), ids=lambda path: path.name)
+@pytest.mark.parametrize("snippet", sorted(SNIPPETS.glob("*.cpp")), ids=lambda path: path.name)
 def test_host_code_compiles_against_hips_headers(snippet):
     command = ["clang-19", "-fsyntax-only", "-D__HIP_PLATFORM_AMD__", snippet]
     assert subprocess.run(command, capture_output=True, text=True, check=False).stderr == ""

@@ -23,6 +23,7 @@ from profilo_pipeline.diagnosis.snippets import (
     other_layout,
     overlap_copies,
     pad_linear,
+    preprocess_once,
     record_steps,
     reuse_buffers,
     selective_checkpoint,
@@ -61,6 +62,11 @@ def test_the_loader_delivers_everything():
     assert torch.cat(list(loader_workers.loader(range(10), 4, workers=1))).tolist() == list(range(10))
 
 
+def test_preprocessing_happens_once(tmp_path):
+    for samples in (torch.arange(3), None):
+        assert [int(sample) for (sample,) in preprocess_once.cached(samples, 3, tmp_path / "cache")] == [0, 1, 2]
+
+
 def test_accumulating_all_reduces_once(tmp_path, monkeypatch):
     monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     torch.distributed.init_process_group("gloo", f"file://{tmp_path}/store", rank=0, world_size=1)
@@ -88,7 +94,7 @@ def test_every_bottleneck_has_a_fix_whatever_is_already_on():
             assert entry.fixes[entry.fix_for(context)].unless.isdisjoint(context)
 
 
-@pytest.mark.parametrize("script", SNIPPETS.glob("*.sh"), ids=lambda path: path.name)
+@pytest.mark.parametrize("script", sorted(SNIPPETS.glob("*.sh")), ids=lambda path: path.name)
 def test_commands_are_valid_shell(script):
     assert subprocess.run(["bash", "-n", script], capture_output=True, text=True, check=False).stderr == ""
 

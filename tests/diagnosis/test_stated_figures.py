@@ -76,3 +76,52 @@ def test_a_bandwidth_means_nothing_without_its_gpu():
         "insufficient_evidence",
         "healthy",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The MI300X has 5.3 TB/s of memory bandwidth. Why is my training slow?",
+        "GPU: MI300X\nTarget MFU: 50%\nActual MFU: 12%",
+        "GPU: MI300X\nGrid size: 1024 blocks\nBlock size: 256",
+        "GPU: MI300X\nGrid size: 1024\nBlock size: 256",
+        "Step time: 410 ms -> 160 ms\nData loading: 260 ms -> 5 ms",
+        "Before:\nStep time: 410 ms\nData loading: 260 ms\nAfter:\nStep time: 160 ms\nData loading: 5 ms",
+        "Step time: 410 ms\nData loading: 260 ms\nStep time: 160 ms\nData loading: 5 ms",
+        "Data loading used to take 260 ms of a 410 ms step.",
+        "LDS bank conflicts went from 45% to 0.5% after padding the tile.",
+        "| metric | before | after |\n|-|-|-|\n| VGPRs | 240 | 64 |\n| Occupancy | 25% | 100% |",
+        "H2D copy: 800 ms (once, at startup)\nStep time: 1000 ms",
+        "All-reduce time: 300 ms (fully overlapped with backward)\nStep time: 500 ms",
+        "I read that bank conflicts above 30% are bad.",
+        "| Kernel | VGPRs | Occupancy | Time |\n|-|-|-|-|\n| init | 250 | 12% | 0.01 ms |\n| main | "
+        "32 | 100% | 90 ms |",
+        "GPU: MI300X\nprecision: fp32\nGEMM: 100 TFLOPS\nTransformer training",
+        "Active lanes: 20%\nActive lanes: 95%",
+    ],
+)
+def test_peaks_targets_and_the_past_are_no_measurements(text):
+    assert report(text).findings[0].bottleneck == "insufficient_evidence"
+
+
+@pytest.mark.parametrize(
+    ("text", "bottleneck", "first_figure"),
+    [
+        ("GPU: MI300X\nPeak bandwidth: 5.3 TB/s\nAchieved bandwidth: 530 GB/s\nL2 hit: 40%", "memory_bandwidth", 10),
+        ("Bandwidth: 75% of peak", "healthy", 75),
+        ("Step time: 160 ms -> 400 ms\nData loading: 5 ms -> 200 ms", "dataloader_stall", 50),
+        ("All-reduce time: 300 ms (not overlapped)\nStep time: 500 ms", "collective_overhead", 60),
+        ("GPU: MI300X\nscale<<<19, 256>>> takes 12 ms", "small_grid", 6.25),
+        ("GPU: MI300X\nGEMM M=4096 N=50257 K=768 in bf16, 210 TFLOPS", "gemm_misalignment", 100),
+        ("GPU: MI300X\nGEMM M=1 N=8192 K=8192 bf16\nAchieved: 3.9 TFLOPS\nBandwidth: 3.9 TB/s", "healthy", 0.55),
+        ("Rank 0 step: 500 ms\nRank 1 step: 500 ms\nRank 2 step: 1000 ms", "straggler", 50),
+        ("GPU utilization: 22%\nnum_workers: 0", "dataloader_stall", 22),
+    ],
+)
+def test_the_figure_that_counts_is_picked_from_those_around_it(text, bottleneck, first_figure):
+    finding = report(text).findings[0]
+    assert (finding.bottleneck, finding.evidence[0].value) == (bottleneck, first_figure)
+
+
+def test_more_workers_are_not_advised_where_there_are_many():
+    assert "cheaper" in report("Data loading: 60%\nI have num_workers=16").findings[0].fix.title

@@ -9,7 +9,6 @@ _IN_NAMES = {
     "pytorch": r"at::native|aten::",
     "graphs": r"GraphLaunch",
     "compiled": r"^triton_(poi|red|per|tem)_|Torch-Compiled Region|CompiledFunction",
-    "workers": r"_MultiProcessingDataLoaderIter",
     "ck_attention": r"(?i)ck_tile.*fmha|fmha.*ck_tile|aiter.*fmha",
     "nvidia": r"^cuda[A-Z]|nvjet|cudnn|cutlass",
     "vllm": r"vllm::|paged_attention",
@@ -19,8 +18,8 @@ _IN_WORDS = {
     "vllm": r"vllm",
     "graphs": r"(cuda|hip).?graphs?|reduce-overhead",
     "compiled": r"torch\.compile",
-    "workers": r"num_workers ?[=:] ?[1-9]",
-    "pinned": r"pin_memory ?[=:] ?true|pinned memory",
+    "many_workers": r"num_workers ?[=:] ?([89]|\d\d)",
+    "no_workers": r"num_workers ?[=:] ?0\b",
     "tuned": r"tunableop",
     "expandable": r"expandable_segments ?: ?true",
     "checkpointing": r"(gradient|activation)[ _]checkpointing",
@@ -34,8 +33,6 @@ _IN_SETTINGS = {
     ("enforce_eager", "true"): "eager",
     ("enforce_eager", "false"): "graphs",
     ("recompute_granularity", "full"): "checkpointing",
-    ("overlap_grad_reduce", "true"): "overlapped",
-    ("kv_cache_dtype", "fp8"): "fp8_cache",
 }
 _IN_FORMATS = {"torch-trace": "pytorch", "torch-table": "pytorch", "training-log": "pytorch", "vllm-bench": "vllm"}
 
@@ -52,10 +49,10 @@ def context_of(profile: Profile, device: Device) -> frozenset[str]:
             facts.add(fact)
         if section in ("load", "startup"):
             facts.add("vllm")
+        if section == "aiter":
+            facts.add("aiter")
     if names and "pytorch" not in facts:
         facts.add("native")
-    if profile["copies"]["pageable"].count() and not profile["copies"]["pageable"].any():
-        facts.add("pinned")
     if "torch-trace" in profile.formats and not profile["operators"]["input_dims"].count():
         facts.add("no_shapes")
     if "rocprof-compute" in profile.formats:

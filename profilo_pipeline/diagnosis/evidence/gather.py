@@ -5,7 +5,7 @@ import math
 from profilo_pipeline.diagnosis.evidence.context import context_of
 from profilo_pipeline.diagnosis.evidence.device import identify
 from profilo_pipeline.diagnosis.evidence.kernels import Kernels
-from profilo_pipeline.diagnosis.evidence.logs import from_logs
+from profilo_pipeline.diagnosis.evidence.logs import from_benchmarks, from_logs
 from profilo_pipeline.diagnosis.evidence.model import Evidence, Measurement, Subject
 from profilo_pipeline.diagnosis.evidence.operators import Operators
 from profilo_pipeline.diagnosis.evidence.ranks import bus_bandwidth
@@ -35,6 +35,7 @@ def gather(profile: Profile, gpu_name: str | None = None) -> Evidence:
         run.add(bus_bandwidth(profile, device.gpu)).add(from_logs(profile, device.gpu)).add(
             from_telemetry(profile, device.gpu)
         )
+        run.add(from_benchmarks(profile))
         evidence.subjects += kernels.subjects
         evidence.breakdown, evidence.wall_ns = time.breakdown, time.wall_ns
         # The GPU also ran what was left of the steps before the recorded ones.
@@ -56,6 +57,7 @@ def gather(profile: Profile, gpu_name: str | None = None) -> Evidence:
             evidence.warnings.append(f"{which}, so nothing was held against its ceilings; --gpu names it")
     if "texts" in profile.tables:
         stated = StatedFigures(profile, device)
+        evidence.warnings += stated.warnings
         for subject in stated.subjects:
             if subject.kernel:
                 evidence.subjects.append(subject)

@@ -70,6 +70,15 @@ def from_logs(profile: Profile, gpu: Gpu | None) -> Iterator[Measurement]:
         )
 
 
+def from_benchmarks(profile: Profile) -> Iterator[Measurement]:
+    """The last result of each kind."""
+    for name, metric, value in profile["benchmarks"].select("name", "metric", "value").drop_nulls().reverse().rows():
+        if metric in ("avg_latency", "median_ttft"):
+            yield Measurement("latency", value / 1e6, f"{metric} of {name}")
+        elif metric in ("output_throughput", "total_token_throughput"):
+            yield Measurement("throughput", value, f"{metric} of {name}")
+
+
 def _training(log: _Log, gpu: Gpu | None) -> Iterator[Measurement]:
     in_fp8 = any(str(row["text"]).lower() not in ("none", "false") for row in log.rows("settings", "^fp8$"))
     ceiling = gpu.gemm_ceiling_tflops("fp8" if in_fp8 else "bf16") if gpu else None

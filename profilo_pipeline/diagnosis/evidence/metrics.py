@@ -34,6 +34,7 @@ METRICS = {
     "slow_attention": Metric("slow attention", "%", high=25),
     "unfused_attention": Metric("unfused attention", "%", high=12),
     "elementwise": Metric("elementwise", "%", high=25),
+    "fills": Metric("fills and copies", "%", high=20),
     # Shares of all the time that was recorded.
     "warmup": Metric("warm-up", "%", high=35),
     "pauses": Metric("one-off pauses", "%"),
@@ -45,6 +46,8 @@ METRICS = {
     "bus_efficiency": Metric("bus speed", "%", low=80, good=92),
     # The run.
     "step_time": Metric("step", "ms"),
+    "latency": Metric("latency", "ms"),
+    "throughput": Metric("throughput", "tokens/s"),
     "mean_kernel_time": Metric("mean kernel", "us", low=10),
     "cpu_busy": Metric("CPU busy", "%"),
     "pcie_busy": Metric("PCIe busy", "%", high=70),

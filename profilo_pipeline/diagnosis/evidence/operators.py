@@ -12,17 +12,17 @@ from profilo_pipeline.diagnosis.evidence.kernel_kinds import matches, short_name
 from profilo_pipeline.diagnosis.evidence.launches import inside, launched_kernels
 from profilo_pipeline.diagnosis.evidence.model import Device, Measurement
 from profilo_pipeline.diagnosis.evidence.resources import FEWEST_COMPUTE_UNITS
+from profilo_pipeline.diagnosis.evidence.shapes import MOST_SKINNY_ROWS
 from profilo_pipeline.diagnosis.evidence.time_use import TimeUse
 from profilo_pipeline.diagnosis.evidence.timed_work import TimedWork, timed_work
-from profilo_pipeline.diagnosis.units import duration
+from profilo_pipeline.diagnosis.units import counted, duration
 from profilo_pipeline.profiles.profile import Profile
 
 # Shares of the roofline under which work has lost something: to its shape, or to the library's kernel.
 SLOW = {"shape": 0.7, "gemm": 0.45, "attention": 0.6, "convolution": 0.2}
 # A shorter call is ramp-up, whatever kernel runs it.
 SHORTEST_RATED_NS = 30_000
-# With this few rows, a GEMM reads the whole weight matrix to do almost nothing with it.
-MOST_SKINNY_ROWS, FEWEST_SKINNY_WEIGHTS = 32, 1 << 20
+FEWEST_SKINNY_WEIGHTS = 1 << 20
 SMALLEST_SCORE_MATRIX = 128
 FEWEST_FUSIBLE_KERNELS = 3
 
@@ -65,7 +65,7 @@ class Operators:
         if not timed:
             return
         spent, worst = sum(each.time_ns for each in timed), timed[0]
-        source = f"{duration(spent)} of {duration(self._time.compute_ns)} compute time {what}"
+        source = self._time.describe(spent, what)
         fastest = sum(each.fastest_ns or 0 for each in timed) if rated else 0
         if rated:
             source += f"; the largest runs at {worst.tflops:.3g} TFLOP/s" + (
@@ -161,6 +161,7 @@ class Operators:
                 "FP32 GEMM and convolution",
             ),
             "slow_convolution": (matches(names, kinds.FALLBACK_CONVOLUTION), "fallback convolution"),
+            "fills": (matches(names, "^__amd_rocclr_"), "runtime fill and copy"),
             "elementwise": (matches(names, kinds.ELEMENTWISE) & ~matches(names, kinds.SET_UP), "elementwise"),
         }
         if not self.timed and not matches(names, kinds.FUSED_ATTENTION).any():
@@ -169,9 +170,7 @@ class Operators:
             rows = totals.filter(chosen)
             spent = int(rows["duration_ns"].sum()) - (in_attention_ns if metric == "elementwise" else 0)
             if spent > 0 and len(rows) >= (FEWEST_FUSIBLE_KERNELS if metric == "elementwise" else 1):
-                source = (
-                    f"{duration(spent)} of {duration(self._all.compute_ns)} compute time in {len(rows)} {what} kernels"
-                )
+                source = self._all.describe(spent, f"in {counted(len(rows), f'{what} kernel')}")
                 yield Measurement(
                     metric, 100 * self._all.share_of(spent), source, where=short_name(rows["name"][0]), rough=True
                 )
@@ -186,9 +185,6 @@ class Operators:
         in_backward = in_backward.with_columns(forward=matches(in_backward["name"], _FORWARD_ONLY))
         replayed = in_backward.filter(pl.col("forward").any().over("operator"))
         if spent := int(inside(self._linked, replayed).drop_nulls("operator")["duration_ns"].sum()):
-            source = (
-                f"{duration(spent)} of {duration(self._time.compute_ns)} compute time in forward "
-                "operators that ran again during backward"
-            )
+            source = self._time.describe(spent, "in forward operators that ran again during backward")
             where = f"{replayed.filter('forward')['name'][0]} inside backward"
             yield Measurement("recompute", 100 * self._time.share_of(spent), source, where=where)

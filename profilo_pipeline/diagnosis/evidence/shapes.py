@@ -36,6 +36,8 @@ ALIGNMENT_BYTES = 16
 PAD_TO = 64
 # A dimension under this is a matrix-vector product or a classifier head; padding multiplies its work.
 SMALLEST_PADDED = 32
+# With this few rows, a GEMM reads the whole weight matrix to do almost nothing with it.
+MOST_SKINNY_ROWS = 32
 # The softmax between its two products keeps the best attention kernels to about this share of GEMM speed.
 ATTENTION_SHARE_OF_GEMM = 0.65
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from profilo_pipeline.diagnosis.evidence import vocabulary
 from profilo_pipeline.diagnosis.evidence.model import Measurement
+from profilo_pipeline.diagnosis.evidence.qualifiers import disagree
 from profilo_pipeline.diagnosis.units import duration
 from profilo_pipeline.profiles.schemas import PROSE
 
@@ -19,6 +20,17 @@ _WITHIN_COMPUTE = ("recompute", "slow_attention", "elementwise")
 def quote(row: Row) -> str:
     text = row["text"] or ""
     return f'"{text[:80]}"' if row["section"] == PROSE else f'"{row["label"]}: {text[:60]}"'
+
+
+def kernel_shares(by_kernel: dict[str | None, list[Row]]) -> dict[str | None, float]:
+    """Where several kernels are listed, each with a time."""
+    times = {
+        kernel: next((row["value"] for row in rows if row["unit"] == "ns"), 0)
+        for kernel, rows in by_kernel.items()
+        if kernel
+    }
+    timed = len(times) > 1 and all(time > 0 for time in times.values())
+    return {kernel: time / sum(times.values()) for kernel, time in times.items()} if timed else {}
 
 
 def from_times(rows: list[Row]) -> Iterator[tuple[Measurement, list[Row]]]:
@@ -63,6 +75,10 @@ def _shares(times: dict[str, list[Row]]) -> Iterator[tuple[Measurement, list[Row
     compute = total("compute") or total("compute_part")
     added_up = compute and compute + sum(total(part) for part in vocabulary.PHASES if part not in _WITHIN_COMPUTE)
     step = times["step"][0]["value"] if times["step"] else added_up
+    # The same label twice, or two step times, is two runs in one text.
+    labels = [row["label"].lower() for part in vocabulary.PHASES for row in times[part]]
+    if len(set(labels)) < len(labels) or disagree([row["value"] for row in times["step"] if row["section"] != PROSE]):
+        return
     whole = [*times["step"], *times["compute"], *times["compute_part"]]
     for part in vocabulary.PHASES:
         if step and times[part]:

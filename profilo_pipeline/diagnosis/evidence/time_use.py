@@ -30,6 +30,10 @@ class TimeUse:
     def compute_ns(self) -> int:
         return int(self.compute["duration_ns"].sum())
 
+    def describe(self, kernel_ns: float, what: str) -> str:
+        of_run = f" (compute is {self.compute_share:.0%} of the run)" if self.compute_share < 0.99 else ""
+        return f"{duration(kernel_ns)} of {duration(self.compute_ns)} compute time{of_run} {what}"
+
     def share_of(self, kernel_ns: float) -> float:
         """The share of the run's time that so much kernel time stands for."""
         return min(1.0, kernel_ns / self.compute_ns) * self.compute_share if self.compute_ns else 0.0

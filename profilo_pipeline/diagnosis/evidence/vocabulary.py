@@ -88,7 +88,7 @@ DURATIONS = (
         "mean_kernel_time",
         r"(avg|average|mean|median|typical) kernel(?! launch)|kernel \w+ \((avg|mean)\)|kernels? .*\beach\b",
     ),
-    Term("rank", r"^(rank|gpu|worker) ?\d+$"),
+    Term("rank", r"^(rank|gpu|worker) ?\d+( (step|iteration|compute|forward|backward))?( time)?$"),
     Term("first", r"\b(first|1st|cold|new)\b", r"token"),
     Term(
         "later",

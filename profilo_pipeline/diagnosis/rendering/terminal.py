@@ -53,6 +53,7 @@ def render_comparison(comparison: Comparison) -> str:
         blocks = ["The two runs have no timing in common."]
     else:
         change = f"{speedup:.2f}× as fast" if speedup >= 1 else f"{1 / speedup - 1:.1%} slower"
+        change = f"{1 / speedup:.2f}× as slow" if speedup < 0.5 else change
         blocks = [f"AFTER is {change}, by {comparison.basis}."]
     blocks.append("\n".join(_fields([(each.status.capitalize(), _outcome(each)) for each in comparison.findings], "")))
     rows = [("Before", "After", "A call", "Kernel")] * bool(comparison.kernels)

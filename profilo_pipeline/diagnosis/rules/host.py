@@ -14,6 +14,9 @@ def _idles(subject: Subject) -> bool:
 
 
 def dataloader_stall(subject: Subject) -> Verdict | None:
+    if "loader_wait" not in subject and "no_workers" in subject.context and subject.low("gpu_busy"):
+        observation = f"The GPU is {subject['gpu_busy']} busy, and the training process loads its own batches."
+        return Verdict("dataloader_stall", "low", observation)
     return by_share("dataloader_stall", subject, "loader_wait", "Waiting for batches") if _idles(subject) else None
 
 

@@ -32,7 +32,8 @@ def untuned_gemm(subject: Subject) -> Verdict | None:
     if subject.high("untuned_shapes"):
         observation = f"The log reports default kernels for {subject['untuned_shapes']} shapes, but not what they cost."
         return Verdict("untuned_gemm", "low", observation)
-    if subject.low("gemm_efficiency") and "gemm_share" not in subject and not subject.high("misaligned_gemm"):
+    explained = subject.high("misaligned_gemm") or subject.good("bandwidth") or subject.low("batch")
+    if subject.low("gemm_efficiency") and "gemm_share" not in subject and not explained:
         return Verdict("untuned_gemm", "low", f"The GEMM runs at {subject['gemm_efficiency']} of its ceiling.")
     slow_gemm = by_share("untuned_gemm", subject, "slow_gemm", "Multiplying far under the ceiling", sure_from=None)
     what = "Convolving far under the ceiling"

@@ -63,13 +63,18 @@ def _cannot_tell(evidence: Evidence) -> Finding:
     busy = f"The GPU is {run['gpu_busy']} busy, so any gain lies within the kernels. " if "gpu_busy" in run else ""
     if not hottest:
         return finding(Verdict(INSUFFICIENT, "low", busy + _power_capped(run), "totals"), run)
-    share = f"takes the most time, {hottest.share:.0%}" if hottest.share else "has no timing"
+    share = f"takes {hottest.share:.0%} of the run's time" if hottest.share else "has no timing"
     observation = f"{busy}{short_name(hottest.kernel, 60)} {share}."
     if short := 0 < hottest.call_ns < SHORTEST_RATED_NS:
         observation += f" A call lasts {duration(hottest.call_ns)}, too short for its rates to say much."
+    if run.high("fills"):
+        observation += (
+            f" The runtime's fills and copies take {run['fills']}: look for a hipMemset that the kernel "
+            "could do itself."
+        )
     wanted = "shapes" if "no_shapes" in run.context else "larger" if short and "counted" in run.context else "counters"
     # Templates and arguments differ between the tools that print a name; the function's own does not.
-    function = re.search(r"(\w+)(?:[<(.]|$)", short_name(hottest.kernel, 200))
+    function = re.match(r"(?:\w+::)*(\w+)", short_name(hottest.kernel, 200))
     found = finding(Verdict(INSUFFICIENT, "low", observation, wanted), hottest if hottest.measurements else run)
     code = (
         found.fix.code.replace("KERNEL='.*'", f"KERNEL={shlex.quote(function[1][:60])}") if function else found.fix.code
@@ -88,6 +93,11 @@ def _what_is_known(run: Subject) -> str:
         return f"The GPU is {run['gpu_busy']} busy, and nothing shows what it waits for."
     if "step_time" in run:
         return f"A step takes {run['step_time']}, and nothing shows where that goes."
+    if "benchmarked" in run.context and "bus_bandwidth" in run:
+        return (
+            f"The largest message reaches {run['bus_bandwidth']}. The only pass mark is for an all-reduce "
+            "of eight Instinct GPUs in one node."
+        )
     if "benchmarked" in run.context:
         return "A benchmark's result says how fast it ran, but not why."
     return "" if run.measurements else "The input has no measurement of where GPU time goes."

@@ -4,6 +4,7 @@ from profilo_pipeline.diagnosis.evidence.model import Subject
 from profilo_pipeline.diagnosis.findings import Verdict, by_share
 
 MOSTLY_HIDDEN = 90
+SLOWEST_LINK_GBS = 10
 # Nearer its power cap than this, a GPU lowers its clock by design.
 AT_POWER_CAP = 85
 NEAR_PEAK_CLOCK = 85
@@ -13,6 +14,11 @@ def collective_overhead(subject: Subject) -> Verdict | None:
     if subject.high("collectives") and subject.value("communication_overlap", 0) < MOSTLY_HIDDEN:
         # With one rank's trace, a collective's time includes waiting for a slow rank, which has another fix.
         observation = f"Collectives take {subject['collectives']} of the time."
+        if subject.value("bus_bandwidth", SLOWEST_LINK_GBS) < SLOWEST_LINK_GBS and "rank_skew" not in subject:
+            observation += (
+                f" At {subject['bus_bandwidth']}, that is waiting or a broken link, not the size of the messages."
+            )
+            return Verdict("collective_overhead", "medium", observation, "links")
         return Verdict("collective_overhead", "high" if "rank_skew" in subject else "medium", observation)
     if subject.low("bus_efficiency"):
         observation = f"The largest all-reduce reaches {subject['bus_efficiency']} of what these GPUs should."

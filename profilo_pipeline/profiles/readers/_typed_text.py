@@ -20,6 +20,11 @@ _CLAUSE_END = re.compile(
 )
 _PAIR = re.compile(r"([^\W_][^:=\t]{0,60}?)\s*(?:[:=\t]|\s{2,}(?=\d))\s*(\S.*)")
 _LAUNCH_SIZE = re.compile(r"[{(\[]\d{1,9}(, ?\d{1,9}){1,2}[})\]]|\d{1,9}( ?[x×] ?\d{1,9}){1,2}")
+_WHEN = re.compile(r"(?i)(?:(?P<earlier>before|old|baseline|original)|after|new|now|optimi[sz]ed)\b[\w ]{0,20}(:|$)")
+_CHANGE = re.compile(
+    r"(?i)\bfrom \d[\d.,]{0,15} ?[\w%/]{0,8} to (?=\d)|(?<![\w.,])\d[\d.,]{0,15} ?[\w%/]{0,8} ?(?:-+>|=>|→) ?(?=\d)"
+)
+_PAST = re.compile(r"(?i)\b(used to|previously|originally|before (the|my|I|we|that|this))\b")
 _RULE = re.compile(r"[\s|:+=-]*$")
 # A count has its noun for a unit.
 _COUNT = re.compile(
@@ -28,12 +33,19 @@ _COUNT = re.compile(
 
 
 def figures(lines: Sequence[Line]) -> Iterator[Row]:
-    """Rows of `metrics`. `section` tells a label that its author chose from one that is the rest of a sentence."""
+    """Rows of `metrics`. `section` tells a label that its author chose from one that is the rest of a sentence.
+
+    Of a before and an after, only the after: the question is what to do next.
+    """
     header: list[str] = []
+    earlier = False
     for number, line in lines:
-        if _RULE.match(line):
-            continue
         line = _BULLET.sub("", line).replace("**", "").replace("`", "")
+        if heading := _WHEN.match(line):
+            earlier = bool(heading["earlier"])
+        if _RULE.match(line) or earlier:
+            continue
+        line = _CHANGE.sub("", line)
         cells = [cell.strip() for cell in line.strip("| \t").split("|")]
         if len(cells) == 1 and len(aligned := re.split(r"\s{2,}|\t", line)) > 2:
             cells = aligned
@@ -52,6 +64,12 @@ def _is_header(cells: list[str], header: list[str]) -> bool:
 
 
 def _table_row(cells: list[str], header: list[str]) -> Iterator[Row]:
+    after = next(
+        (at for at, title in enumerate(header[: len(cells)]) if at and re.match(r"(?i)after|new|now|optimi", title)), 0
+    )
+    if after:
+        yield _pair(cells[0], cells[after], header[after])
+        return
     by_column = len(header) >= len(cells) and not re.search(r"(?i)metric|counter|phase|stage|^$", header[0])
     if by_column and (len(header) > 2 or header[0].lower().startswith("kernel")):
         yield from (_pair(title, cell) for title, cell in zip(header, cells, strict=False))
@@ -76,7 +94,11 @@ def _pair(label: str, text: str, column: str = "") -> Row:
 
 
 def _clauses(line: str) -> Iterator[Row]:
+    if launch := re.search(r"<<< ?(\d{1,9}) ?, ?(\d{1,4}) ?[,>]", line):
+        yield from (_pair("workgroups", launch[1]), _pair("workgroup size", launch[2]))
     for clause in filter(None, map(str.strip, _CLAUSE_END.split(line))):
+        if _PAST.search(clause):
+            continue
         pair = _PAIR.fullmatch(clause)
         if pair and len(pair[1].split()) <= MOST_LABEL_WORDS:
             yield _pair(pair[1], pair[2])
