@@ -140,9 +140,12 @@ def _more_waves(subject: Subject) -> Speedup | None:
     return _toward(bound, subject, f"at best speed follows occupancy, from {waves} to {target} waves a SIMD")
 
 
-def _twice_the_waves(subject: Subject) -> Speedup | None:
-    basis = "halving the allocation doubles the waves, and at best speed follows"
-    return _toward(2, subject, basis, (0.25, 0.6, 1.0)) if subject.low("occupancy") else None
+def _to_four_waves(subject: Subject) -> Speedup | None:
+    """Where the allocation is unstated. No allocation leaves less than one wave, an eighth of full occupancy."""
+    if not subject.low("occupancy"):
+        return None
+    bound = 50 / max(subject["occupancy"].value, 100 / occupancy.MOST_WAVES_PER_SIMD)
+    return _toward(bound, subject, "at best speed follows occupancy, up to 4 waves a SIMD", (0.15, 0.6, 1.0))
 
 
 def _stated_misalignment(subject: Subject) -> Speedup | None:
@@ -171,11 +174,11 @@ _ESTIMATORS: dict[str, tuple[Estimator, ...]] = {
         _filling("load_efficiency", "at best only the bytes that are used move"),
         _to_full_bandwidth,
     ),
-    "register_pressure": (_more_waves, _twice_the_waves),
+    "register_pressure": (_more_waves, _to_four_waves),
     "lds_pressure": (
         _emptying("lds_conflicts", "at best the cycles lost to bank conflicts go away"),
         _headroom("lds_size", "at best speed follows occupancy, up to 4 waves a SIMD"),
-        _twice_the_waves,
+        _to_four_waves,
     ),
     "small_grid": (
         _headroom("grid_fill", "at best speed follows the SIMDs that have a wave", (0.7, 0.9, 1.0), LARGEST_GRID_GAIN),
