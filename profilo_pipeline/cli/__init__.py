@@ -47,3 +47,6 @@ def main() -> None:
     except ProfiloError as error:
         click.echo(f"profilo: {error}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        # Python would otherwise search all that was imported for garbage before it exits.
+        gc.freeze()

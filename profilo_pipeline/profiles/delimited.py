@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from profilo_pipeline.profiles.read_ahead import read_ahead
 from profilo_pipeline.profiles.source import Source
 
 MOST_LINES_ABOVE_HEADER = 200
@@ -74,7 +75,7 @@ def read_pieces(source: Source, header: Header, types: Mapping[str, Any]) -> Ite
     )
     # Blank rows and trailing log lines fill one cell at most; files joined with `cat` repeat the header.
     fewest_cells = min(2, len(types))
-    for rows in _whole_rows(source, header, keys):
+    for rows in read_ahead(_whole_rows(source, header, keys)):
         if any(dtype.is_numeric() for dtype in types.values()):
             # What a tool wrote parses directly. Only what fails here needs a look at each cell.
             try:

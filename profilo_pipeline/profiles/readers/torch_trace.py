@@ -56,7 +56,7 @@ _NO_ARGS = _Args()
 class _Event(msgspec.Struct, gc=False):
     cat: str | None = None
     name: str | None = None
-    tid: int | float | str | None = None
+    tid: msgspec.Raw = _ABSENT
     ts: float | str | None = None
     dur: float | str | None = None
     args: _Args = msgspec.field(default_factory=lambda: _NO_ARGS)
@@ -130,9 +130,9 @@ def _names(values: list[Any]) -> pl.Series:
     return pl.Series(values, dtype=pl.String, strict=False).cast(Name)
 
 
-def _json(values: list[msgspec.Raw]) -> pl.Series:
+def _json(values: list[msgspec.Raw], without: bytes = b"") -> pl.Series:
     # Joined and split again, which is several times as fast as converting each one.
-    joined = b"\0".join(values).translate(None, b" \t\r\n").decode()
+    joined = b"\0".join(values).translate(None, b" \t\r\n" + without).decode()
     return pl.Series([joined]).str.split("\0")[0].replace("", None).cast(Name)
 
 
@@ -147,7 +147,7 @@ def _on_device(events: list[_Event], **columns: pl.Series) -> pl.DataFrame:
 
 
 def _on_host(events: list[_Event], **columns: pl.Series) -> pl.DataFrame:
-    threads = _names([str(event.tid) for event in events])
+    threads = _json([event.tid for event in events], without=b'"')
     return _frame(events, thread=threads, name=_names([event.name or "" for event in events]), **columns)
 
 
