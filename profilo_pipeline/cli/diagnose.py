@@ -1,5 +1,6 @@
 """`profilo diagnose`."""
 
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -29,6 +30,8 @@ def diagnose(
     paths: tuple[str, ...], engine: Engine, gpu: str | None, form: str | None, as_json: bool, output: Path | None
 ) -> None:
     """Diagnose one run: files, folders, archives, or - for standard input."""
+    # numpy starts a thread for each core as it loads, and diagnosing multiplies no matrices.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sources = sources_at(path for path in paths if path != "-")
     if output and output.resolve() in {Path(path).resolve() for path in paths}:
         raise InputError(f"{output}: is an input, and would be overwritten")

@@ -14,6 +14,8 @@ from profilo_pipeline.profiles.source import Source
 
 MOST_LINES_ABOVE_HEADER = 200
 MOST_HEADER_BYTES = 1 << 20
+# Each piece costs a few milliseconds besides its parsing.
+PIECE_BYTES = 24 << 20
 
 _SEPARATORS = ",;\t"
 
@@ -108,7 +110,7 @@ def _filled(types: Mapping[str, Any]) -> pl.Expr:
 
 def _whole_rows(source: Source, header: Header, keys: bytes) -> Iterator[bytes]:
     """Each piece starts with the line `keys`, and is copied only once: at gigabytes, copies cost as much as parsing."""
-    chunks = source.chunks()
+    chunks = source.chunks(PIECE_BYTES)
     pending = next(chunks)
     if b"\n" not in pending:
         pending = pending.replace(b"\r", b"\n")

@@ -13,7 +13,7 @@ Item = TypeVar("Item")
 
 _BETWEEN_OBJECTS = re.compile(rb"\}\s*,\s*\{")
 # Small enough to stay in the processor's cache while it is copied and decoded.
-_PIECE_BYTES = 1 << 18
+_PIECE_BYTES = 1 << 20
 _BATCH_ITEMS = 20_000
 _CUTS_TO_TRY = 8
 _MOST_UNDECODED_BYTES = 16 << 20

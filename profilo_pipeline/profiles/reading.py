@@ -15,7 +15,7 @@ from profilo_pipeline.errors import InputError
 from profilo_pipeline.profiles import archives, limits
 from profilo_pipeline.profiles.merging import merge
 from profilo_pipeline.profiles.profile import Profile
-from profilo_pipeline.profiles.readers import all_readers, pasted_metrics
+from profilo_pipeline.profiles.readers import Reader, all_readers, pasted_metrics, torch_trace
 from profilo_pipeline.profiles.runs import run_folder, separate_runs
 from profilo_pipeline.profiles.source import Source
 from profilo_pipeline.storage import fingerprint
@@ -128,8 +128,11 @@ def _unpack(source: Source) -> list[Source]:
 def _read(source: Source) -> list[Profile]:
     if not source.raw_head or source.head.isspace():
         raise source.error("is empty")
+    # A large trace holds nothing else, and asking the other readers would add a twentieth to its time.
+    only_a_trace = source.size > MOST_TYPED_BYTES and torch_trace.recognises(source)
+    candidates: Sequence[Reader] = [torch_trace] if only_a_trace else all_readers()
     # A tool's own format is the better reading of lines that also look like `Label: value`.
-    readers = [reader for reader in all_readers() if reader is not pasted_metrics and reader.recognises(source)]
+    readers = [reader for reader in candidates if reader is not pasted_metrics and reader.recognises(source)]
     if not readers and source.head and (source.pasted or pasted_metrics.recognises(source)):
         readers = [pasted_metrics]
     if not readers:

@@ -83,7 +83,7 @@ def test_a_cut_off_trace_gives_what_it_holds_and_says_so(pack):
     assert any("cut off" in warning for warning in profile.warnings)
 
 
-@pytest.mark.parametrize("count", [3, 6000])
+@pytest.mark.parametrize("count", [3, 20_000])
 def test_a_rate_that_is_not_a_number_spoils_nothing(count):
     text = Trace().event("gpu_memcpy", "Memcpy HtoD", 0, 0, rate=7).kernels("k", count, 1).text()
     assert len(read(text.replace('"rate": 7', '"rate": -nan'))["kernels"]) == count

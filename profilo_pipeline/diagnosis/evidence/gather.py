@@ -6,7 +6,7 @@ from profilo_pipeline.diagnosis.evidence.context import context_of
 from profilo_pipeline.diagnosis.evidence.device import identify
 from profilo_pipeline.diagnosis.evidence.kernels import Kernels
 from profilo_pipeline.diagnosis.evidence.logs import from_benchmarks, from_logs
-from profilo_pipeline.diagnosis.evidence.model import Evidence, Measurement, Subject
+from profilo_pipeline.diagnosis.evidence.model import Device, Evidence, Measurement, Subject
 from profilo_pipeline.diagnosis.evidence.operators import Operators
 from profilo_pipeline.diagnosis.evidence.ranks import bus_bandwidth
 from profilo_pipeline.diagnosis.evidence.stated import StatedFigures
@@ -21,61 +21,66 @@ HIGHEST_PERCENTAGE = 105
 # No GPU dispatches a kernel faster.
 SHORTEST_KERNEL_US = 0.5
 MOST_ROOFLINE_POINTS = 6
+NOTABLE_PAUSES = 25
 
 
 def gather(profile: Profile, gpu_name: str | None = None) -> Evidence:
     device = identify(profile, gpu_name)
-    run = Subject()
-    evidence = Evidence(device.gpu, [run])
-    if profile.formats != ("pasted-metrics",):
-        time = time_use(profile)
-        operators = Operators(profile, device, time)
-        kernels = Kernels(profile, device, time, operators.timed)
-        run.add(time.measurements).add(operators.measurements()).add(from_steps(profile))
-        run.add(bus_bandwidth(profile, device.gpu)).add(from_logs(profile, device.gpu)).add(
-            from_telemetry(profile, device.gpu)
-        )
-        run.add(from_benchmarks(profile))
-        evidence.subjects += kernels.subjects
-        evidence.breakdown, evidence.wall_ns = time.breakdown, time.wall_ns
-        # The GPU also ran what was left of the steps before the recorded ones.
-        evidence.steps = time.steps and time.steps / operators.launched_share
-        evidence.roofline = kernels.roofline + [
-            RooflinePoint(
-                each.work.title,
-                each.work.dtype,
-                each.work.flops / each.work.bytes,
-                each.tflops,
-                time.share_of(each.time_ns),
-            )
-            for each in operators.timed[:MOST_ROOFLINE_POINTS]
-        ]
-        rated = operators.timed or any(each.measurements for each in kernels.subjects) or "steps" in profile.tables
-        if rated and not device.gpu:
-            named = next(iter(profile["devices"]["name"].drop_nulls()), None)
-            which = f"{named} is not in Profilo's catalogue as recorded" if named else "the input does not name the GPU"
-            evidence.warnings.append(f"{which}, so nothing was held against its ceilings; --gpu names it")
+    evidence = (
+        Evidence(device.gpu, [Subject()]) if profile.formats == ("pasted-metrics",) else _recorded(profile, device)
+    )
     if "texts" in profile.tables:
-        stated = StatedFigures(profile, device)
-        evidence.warnings += stated.warnings
-        for subject in stated.subjects:
-            if subject.kernel:
-                evidence.subjects.append(subject)
-            else:
-                run.add(subject.measurements.values())
-        lines = profile["texts"].select("source", "line", "text").rows()
-        evidence.words = " ".join(text for source, line, text in lines if (source, line) not in stated.used_lines)
+        _add_typed(evidence, profile, device)
     context = context_of(profile, device)
     for subject in evidence.subjects:
         subject.context = context
-        for measurement in filter(_is_impossible, list(subject.measurements.values())):
-            del subject.measurements[measurement.metric]
-            evidence.warnings.append(
-                f"{measurement.source} gives an impossible {measurement.kind.label} figure and was not used"
-            )
-    if run.value("pauses", 0) > 25:
-        evidence.warnings.append(f"taken for set-up: {run['pauses'].source}")
+        for each in filter(_is_impossible, list(subject.measurements.values())):
+            del subject.measurements[each.metric]
+            evidence.warnings.append(f"{each.source} gives an impossible {each.kind.label} figure and was not used")
     return evidence
+
+
+def _recorded(profile: Profile, device: Device) -> Evidence:
+    time, gpu = time_use(profile), device.gpu
+    operators = Operators(profile, device, time)
+    kernels = Kernels(profile, device, time, operators.timed)
+    run = Subject().add(time.measurements).add(operators.measurements()).add(from_steps(profile))
+    for source in (bus_bandwidth, from_logs, from_telemetry):
+        run.add(source(profile, gpu))
+    run.add(from_benchmarks(profile))
+    warnings = [f"taken for set-up: {run['pauses'].source}"] if run.value("pauses", 0) > NOTABLE_PAUSES else []
+    rated = operators.timed or any(each.measurements for each in kernels.subjects) or "steps" in profile.tables
+    if rated and not gpu:
+        named = next(iter(profile["devices"]["name"].drop_nulls()), None)
+        which = f"{named} is not in Profilo's catalogue as recorded" if named else "the input does not name the GPU"
+        warnings.append(f"{which}, so nothing was held against its ceilings; --gpu names it")
+    points = [
+        RooflinePoint(work.title, work.dtype, work.flops / work.bytes, each.tflops, time.share_of(each.time_ns))
+        for each in operators.timed[:MOST_ROOFLINE_POINTS]
+        for work in [each.work]
+    ]
+    return Evidence(
+        gpu,
+        [run, *kernels.subjects],
+        warnings=warnings,
+        breakdown=time.breakdown,
+        roofline=kernels.roofline + points,
+        wall_ns=time.wall_ns,
+        # The GPU also ran what was left of the steps before the recorded ones.
+        steps=time.steps and time.steps / operators.launched_share,
+    )
+
+
+def _add_typed(evidence: Evidence, profile: Profile, device: Device) -> None:
+    stated = StatedFigures(profile, device)
+    evidence.warnings += stated.warnings
+    for subject in stated.subjects:
+        if subject.kernel:
+            evidence.subjects.append(subject)
+        else:
+            evidence.subjects[0].add(subject.measurements.values())
+    lines = profile["texts"].select("source", "line", "text").rows()
+    evidence.words = " ".join(text for source, line, text in lines if (source, line) not in stated.used_lines)
 
 
 def _is_impossible(measurement: Measurement) -> bool:

@@ -107,11 +107,7 @@ class StatedFigures:
             return Measurement(
                 meaning, 100 * row["value"] / 2**30 / gpu.memory_gb, f"{quote(row)} of {gpu.memory_gb} GiB"
             )
-        if (
-            row["unit"] == "MHz"
-            and row["value"] > 0
-            and not re.search(r"(?i)mem|mclk|fclk|max|peak|cpu|expect|should", row["label"])
-        ):
+        if row["unit"] == "MHz" and row["value"] > 0 and not re.search(r"(?i)mem|mclk|fclk|max|cpu", row["label"]):
             return clock(row["value"], gpu.peak_mhz if gpu else None, quote(row))
         if row["unit"] == "W" and gpu and gpu.watts and not re.search(r"(?i)cap|limit|tdp", row["label"]):
             return Measurement("power", min(100, 100 * row["value"] / gpu.watts), f"{quote(row)} of {gpu.watts:.0f} W")
@@ -160,7 +156,7 @@ def _stated_gemm(row: Row) -> Measurement | None:
     if not shape:
         return None
     m, n, k = (int(size) for size in shape.groups() if size)
-    if m <= MOST_SKINNY_ROWS:
+    if m <= MOST_SKINNY_ROWS < min(n, k):
         return Measurement("batch", m, quote(row), rough=True)
     # The layout and the type are unstated: any dimension may be a row, and GEMMs are mostly 16-bit.
     padding = Gemm(m, n, k, "bf16", row_lengths="mnk").padding

@@ -32,7 +32,7 @@ _ELEMENT_BYTES = {"Double": 8, "Long": 8, "Float": 4, "Int": 4, "Half": 2, "BFlo
 _ABSENT = msgspec.Raw(b"")
 
 
-class _Args(msgspec.Struct, gc=False):
+class _Args(msgspec.Struct, gc=False, frozen=True):
     # Any, because the host's events reuse these names for hexadecimal handles and numbers in strings.
     device: Any = None
     stream: Any = None
@@ -50,16 +50,13 @@ class _Args(msgspec.Struct, gc=False):
     dtype: Any = None
 
 
-_NO_ARGS = _Args()
-
-
 class _Event(msgspec.Struct, gc=False):
     cat: str | None = None
     name: str | None = None
     tid: msgspec.Raw = _ABSENT
     ts: float | str | None = None
     dur: float | str | None = None
-    args: _Args = msgspec.field(default_factory=lambda: _NO_ARGS)
+    args: _Args = _Args()
 
 
 def recognises(source: Source) -> bool:
@@ -133,7 +130,8 @@ def _names(values: list[Any]) -> pl.Series:
 def _json(values: list[msgspec.Raw], without: bytes = b"") -> pl.Series:
     # Joined and split again, which is several times as fast as converting each one.
     joined = b"\0".join(values).translate(None, b" \t\r\n" + without).decode()
-    return pl.Series([joined]).str.split("\0")[0].replace("", None).cast(Name)
+    texts = pl.lit(joined, pl.String).str.split("\0").explode()
+    return pl.select(pl.when(texts != "").then(texts).cast(Name)).to_series()
 
 
 def _on_device(events: list[_Event], **columns: pl.Series) -> pl.DataFrame:
