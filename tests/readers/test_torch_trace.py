@@ -7,6 +7,8 @@ import pytest
 from traces import Trace
 
 from profilo_pipeline import InputError, diagnose
+from profilo_pipeline.profiles import halves
+from profilo_pipeline.profiles.readers import torch_trace
 from profilo_pipeline.profiles.reading import read_run, sources_at
 from profilo_pipeline.profiles.source import Source
 
@@ -96,6 +98,26 @@ def test_a_long_list_of_ranks_before_the_events():
         ][0]
         == 3
     )
+
+
+@pytest.mark.parametrize(("nested", "cut_off", "parts"), [(False, 0, 2), (False, 30, 2), (True, 0, 1)])
+def test_two_processes_read_what_one_does(monkeypatch, nested, cut_off, parts):
+    trace = Trace(distributedInfo={"rank": 2}).gemms(64, 64, 64, 5, count=40)
+    if nested:
+        trace.events[60]["args"]["frames"] = [{"line": line} for line in range(9000)]
+    Path("trace").write_text(trace.text()[: -cut_off or None])
+    alone = read_run(sources_at(["trace"])).profile
+    monkeypatch.setattr(halves, "SMALLEST_BYTES", 0)
+    monkeypatch.setattr(halves, "HEAD_START_BYTES", 0)
+    monkeypatch.setattr(halves.os, "cpu_count", lambda: 2)
+    assert len(halves.in_halves(*sources_at(["trace"]), "traceEvents", torch_trace._decode)) == parts
+    shared = read_run(sources_at(["trace"])).profile
+    assert (shared.warnings, shared["kernels"]["rank"][-1], shared.tables.keys()) == (
+        alone.warnings,
+        2,
+        alone.tables.keys(),
+    )
+    assert all(shared[table].equals(alone[table]) for table in alone.tables)
 
 
 def test_damage_in_the_middle_is_refused_by_name():

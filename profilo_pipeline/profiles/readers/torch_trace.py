@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from profilo_pipeline.profiles.halves import in_halves
 from profilo_pipeline.profiles.json_stream import JsonArray
 from profilo_pipeline.profiles.profile import Profile
 from profilo_pipeline.profiles.schemas import Name
@@ -69,15 +70,16 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Profile:
-    events = JsonArray(source, "traceEvents", _Event)
-    pieces = defaultdict(list)
-    for batch in events:
-        for table, rows in _by_table(batch).items():
-            pieces[table].append(_BUILDERS[table](rows))
-    tables = {table: pl.concat(frames) for table, frames in pieces.items()}
+    halves = in_halves(source, "traceEvents", _decode)
+    fields = {name: value for _, around in halves for name, value in around.items()}
+    tables = {
+        table: pl.concat(frames)
+        for table in _BUILDERS
+        if (frames := [decoded[table] for decoded, _ in halves if table in decoded])
+    }
     if "operators" in tables:
         tables["steps"] = _steps(tables["operators"])
-    distributed = events.around.get("distributedInfo")
+    distributed = fields.get("distributedInfo")
     rank = distributed.get("rank") if isinstance(distributed, dict) else None
     return Profile.of(
         source,
@@ -85,9 +87,19 @@ def read(source: Source) -> Profile:
         process=None,
         rank=rank if isinstance(rank, int) else None,
         warnings=(),
-        devices=_devices(events.around, _launched_through_hip(tables)),
+        devices=_devices(fields, _launched_through_hip(tables)),
         **tables,
     )
+
+
+def _decode(source: Source) -> tuple[dict[str, pl.DataFrame], dict[str, Any]]:
+    """The tables, and the fields around the events."""
+    events = JsonArray(source, "traceEvents", _Event)
+    pieces = defaultdict(list)
+    for batch in events:
+        for table, rows in _by_table(batch).items():
+            pieces[table].append(_BUILDERS[table](rows))
+    return {table: pl.concat(frames) for table, frames in pieces.items()}, events.around
 
 
 def _by_table(events: list[_Event]) -> dict[str, list[_Event]]:
