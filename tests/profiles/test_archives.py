@@ -81,7 +81,7 @@ def test_a_cut_off_archive_gives_what_came_before_the_cut():
     [
         (lambda: zipped({"1": zipped({"2": zipped({"3": zipped({"t": TRACE})})})}), "nests archives more than 3 deep"),
         (lambda: zipped({"zeros": bytes(70 << 20)}), "unpacks to more than 700 times"),
-        (lambda: gzip.compress(TRACE[:-2] + b" " * (70 << 20)), "unpacks to more than 700 times"),
+        (lambda: gzip.compress(b"Occupancy: 5%\n" + b" " * (70 << 20)), "unpacks to more than 700 times"),
         (lambda: zipped({"t": TRACE})[:-30], "cannot be unpacked"),
         (lambda: b'{"schemaVersion": 1, "traceEvents": [{"args": {"x": ' + b"[" * 100_000, "malformed|not valid JSON"),
     ],
