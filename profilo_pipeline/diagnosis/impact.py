@@ -11,6 +11,7 @@ from typing import Literal
 from profilo_pipeline.diagnosis.evidence.model import Subject
 from profilo_pipeline.diagnosis.report import Speedup
 from profilo_pipeline.hardware import occupancy
+from profilo_pipeline.hardware.gpus import TYPICAL_BANDWIDTH_SHARE
 
 Triple = tuple[float, float, float]
 Estimator = Callable[[Subject], Speedup | None]
@@ -20,7 +21,7 @@ LARGEST_SHARE = 0.95
 # Beyond this, another limit takes over before the measured one is gone. An empty GPU has no other.
 LARGEST_GAIN, LARGEST_GRID_GAIN = 8.0, 400.0
 # What an unknown GPU's memory is taken to reach, in percent of its peak.
-USUAL_BANDWIDTH_CEILING = 76.0
+USUAL_BANDWIDTH_CEILING = 100 * TYPICAL_BANDWIDTH_SHARE
 # How far a fix goes towards its bound, on a log scale.
 PART_OF_THE_WAY: Triple = (0.5, 0.75, 1.0)
 

@@ -59,8 +59,8 @@ def context_of(profile: Profile, device: Device) -> frozenset[str]:
         facts.add("counted")
     if "benchmarks" in profile.tables:
         facts.add("benchmarked")
-    if device.arch:
-        facts.add("nvidia" if device.arch.startswith("sm_") else device.arch)
+    if device.arch and device.arch.startswith("sm_"):
+        facts.add("nvidia")
     return frozenset(facts)
 
 

@@ -29,6 +29,10 @@ def matches(names: pl.Series, pattern: str) -> pl.Series:
     return names.is_in(distinct.filter(distinct.cast(pl.String).str.contains(pattern)).implode())
 
 
+def named(rows: pl.DataFrame, pattern: str) -> pl.DataFrame:
+    return rows.filter(matches(rows["name"], pattern))
+
+
 def kernel_totals(kernels: pl.DataFrame) -> pl.DataFrame:
     """A row a kernel, the most time first."""
 

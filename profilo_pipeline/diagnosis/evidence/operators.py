@@ -8,7 +8,7 @@ from dataclasses import replace
 import polars as pl
 
 from profilo_pipeline.diagnosis.evidence import kernel_kinds as kinds
-from profilo_pipeline.diagnosis.evidence.kernel_kinds import matches, short_name
+from profilo_pipeline.diagnosis.evidence.kernel_kinds import matches, named, short_name
 from profilo_pipeline.diagnosis.evidence.launches import inside, launched_kernels
 from profilo_pipeline.diagnosis.evidence.model import Device, Measurement
 from profilo_pipeline.diagnosis.evidence.resources import FEWEST_COMPUTE_UNITS
@@ -36,10 +36,10 @@ class Operators:
         kernels = launched_kernels(time.compute, profile["host_calls"])
         self._device, self._operators, self._all = device, profile["operators"], time
         # A trace begins with kernels that were launched before it did. Their operators are unknown, not absent.
-        self._linked = kernels.drop_nulls("at_ns") if kernels["at_ns"].count() >= len(kernels) / 2 else kernels
-        self._time = replace(time, compute=self._linked)
+        linked = kernels.drop_nulls("at_ns") if kernels["at_ns"].count() >= len(kernels) / 2 else kernels
+        self._time = replace(time, compute=linked)
         self.launched_share = self._time.compute_ns / time.compute_ns if self._time.compute_ns else 1
-        self.timed = timed_work(self._linked, self._operators, device.gpu)
+        self.timed = timed_work(linked, self._operators, device.gpu)
 
     def measurements(self) -> Iterator[Measurement]:
         scores = self._score_matrices()
@@ -177,14 +177,14 @@ class Operators:
 
     def _recompute(self) -> Iterator[Measurement]:
         operators = self._operators
-        nodes = operators.filter(matches(operators["name"], _BACKWARD_NODE))
+        nodes = named(operators, _BACKWARD_NODE)
         if not nodes["start_ns"].count():
             return
-        recorded = operators.filter(matches(operators["name"], "^aten::"), pl.col("sequence_number").is_not_null())
+        recorded = named(operators, "^aten::").filter(pl.col("sequence_number").is_not_null())
         in_backward = inside(recorded.with_columns(at_ns="start_ns"), nodes).drop_nulls("operator")
         in_backward = in_backward.with_columns(forward=matches(in_backward["name"], _FORWARD_ONLY))
         replayed = in_backward.filter(pl.col("forward").any().over("operator"))
-        if spent := int(inside(self._linked, replayed).drop_nulls("operator")["duration_ns"].sum()):
+        if spent := int(inside(self._time.compute, replayed).drop_nulls("operator")["duration_ns"].sum()):
             source = self._time.describe(spent, "in forward operators that ran again during backward")
             where = f"{replayed.filter('forward')['name'][0]} inside backward"
             yield Measurement("recompute", 100 * self._time.share_of(spent), source, where=where)

@@ -25,12 +25,12 @@ def from_steps(profile: Profile) -> Iterator[Measurement]:
     if steps.is_empty():
         return
     steps = steps.partition_by("process")[0]
-    durations = steps["duration_ns"].to_list()
-    warm = warm_up_steps(durations)
-    usual = median(durations[warm:])
     # A trace's steps are the host's, which may run far ahead of the GPU: its timeline is the better clock.
     if steps["start_ns"].count():
         return
+    durations = steps["duration_ns"].to_list()
+    warm = warm_up_steps(durations)
+    usual = median(durations[warm:])
     yield Measurement("step_time", usual / 1e6, f"the median of {len(durations) - warm} logged steps")
     if warm:
         numbers = steps["step"].drop_nulls()

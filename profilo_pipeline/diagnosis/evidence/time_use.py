@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from profilo_pipeline.diagnosis.evidence.kernel_kinds import COLLECTIVE, LOADER, matches
+from profilo_pipeline.diagnosis.evidence.kernel_kinds import COLLECTIVE, LOADER, matches, named
 from profilo_pipeline.diagnosis.evidence.model import Measurement
 from profilo_pipeline.diagnosis.report import TimePart
 from profilo_pipeline.diagnosis.units import duration
@@ -15,6 +15,8 @@ from profilo_pipeline.profiles.profile import Profile
 FEWEST_KERNELS = 10
 # Copies that take less in all are a program's set-up, whatever their share.
 SHORTEST_COPYING_NS = 1_000_000
+
+OVER_THE_BUS = pl.col("kind").is_in(["host_to_device", "device_to_host"]).fill_null(False)
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def time_use(profile: Profile) -> TimeUse:
 
 def _from_totals(profile: Profile, kernels: pl.DataFrame) -> TimeUse:
     compute = kernels.filter(~pl.col("collective"))
-    copies = profile["copies"].filter(pl.col("kind").is_in(["host_to_device", "device_to_host"]))
+    copies = profile["copies"].filter(OVER_THE_BUS)
     spent = {
         "compute": int(compute["duration_ns"].sum()),
         "collectives": int(kernels.filter("collective")["duration_ns"].sum()),
@@ -93,7 +95,7 @@ def _against_host_time(profile: Profile, on_gpu: int, wall: int) -> Iterator[Mea
     yield Measurement(
         "gpu_busy", 100 * on_gpu / wall, f"{duration(on_gpu)} on the GPU in {duration(wall)} of host time", rough=True
     )
-    loader = profile["operators"].filter(matches(profile["operators"]["name"], LOADER))
+    loader = named(profile["operators"], LOADER)
     if waited := int(loader["duration_ns"].sum()):
         source = f"{duration(waited)} of {duration(wall)} host time"
         yield Measurement("loader_wait", min(100, 100 * waited / wall), source, where=loader["name"][0], rough=True)

@@ -9,11 +9,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from profilo_pipeline.diagnosis.evidence.intervals import Intervals, Times
-from profilo_pipeline.diagnosis.evidence.kernel_kinds import LOADER, matches, short_name
+from profilo_pipeline.diagnosis.evidence.kernel_kinds import LOADER, named, short_name
 from profilo_pipeline.diagnosis.evidence.model import Measurement
 from profilo_pipeline.diagnosis.evidence.ranks import skew
 from profilo_pipeline.diagnosis.evidence.steps import warm_up_steps
-from profilo_pipeline.diagnosis.evidence.time_use import TimeUse
+from profilo_pipeline.diagnosis.evidence.time_use import OVER_THE_BUS, TimeUse
 from profilo_pipeline.diagnosis.report import TimePart
 from profilo_pipeline.diagnosis.units import counted, duration
 from profilo_pipeline.profiles.profile import Profile
@@ -75,19 +75,18 @@ def from_timeline(profile: Profile, kernels: pl.DataFrame) -> TimeUse:
 def _one_device(
     profile: Profile, kernels: pl.DataFrame, process: str, device: int | None, since: int | None, cut: bool
 ) -> dict[str, int]:
-    def named(table: str, pattern: str, *conditions: pl.Expr) -> Intervals:
+    def during(table: str, pattern: str, *conditions: pl.Expr) -> Intervals:
         rows = profile[table].select("process", "name", "start_ns", "duration_ns")
-        return Intervals.of(rows.filter(matches(rows["name"], pattern), pl.col("process") == process, *conditions))
+        return Intervals.of(named(rows, pattern).filter(pl.col("process") == process, *conditions))
 
     copies = profile["copies"].filter(
         pl.col("process") == process,
         pl.col("device").eq_missing(device) | pl.col("device").is_null(),
         pl.col("start_ns") >= (since if cut else 0),
     )
-    over_the_bus = pl.col("kind").is_in(["host_to_device", "device_to_host"]).fill_null(False)
-    compute = Intervals.of(kernels.filter(~pl.col("collective"))) | Intervals.of(copies.filter(~over_the_bus))
+    compute = Intervals.of(kernels.filter(~pl.col("collective"))) | Intervals.of(copies.filter(~OVER_THE_BUS))
     with_collectives = compute | Intervals.of(kernels.filter("collective"))
-    busy = with_collectives | Intervals.of(copies.filter(over_the_bus))
+    busy = with_collectives | Intervals.of(copies.filter(OVER_THE_BUS))
     spent = {
         "compute": compute.length,
         "collectives": with_collectives.length - compute.length,
@@ -96,16 +95,16 @@ def _one_device(
 
     # The wait for the first batch comes before any kernel, but belongs to the first step.
     gaps = busy.gaps(since=int(busy.starts[0]) if since is None else since)
-    slow_launches = named("host_calls", "Launch", pl.col("duration_ns") > SLOW_LAUNCH_NS)
+    slow_launches = during("host_calls", "Launch", pl.col("duration_ns") > SLOW_LAUNCH_NS)
     # A launch also blocks while the queue is full, but then the GPU is busy for most of it.
     idle = slow_launches.within(busy) < slow_launches.lengths / 2
     slow_launches = Intervals(slow_launches.starts[idle], slow_launches.ends[idle])
-    allocating = named("host_calls", _ALLOCATING, pl.col("duration_ns") < SLOW_ALLOCATION_NS)
-    churns = len(named("host_calls", r"^(hip|cuda)(Host)?Free").starts) >= FEWEST_FREES
+    allocating = during("host_calls", _ALLOCATING, pl.col("duration_ns") < SLOW_ALLOCATION_NS)
+    churns = len(during("host_calls", r"^(hip|cuda)(Host)?Free").starts) >= FEWEST_FREES
     causes = {
-        "loader_wait": named("operators", LOADER),
+        "loader_wait": during("operators", LOADER),
         "allocator": allocating if churns else Intervals.of(copies.clear()),
-        "warmup": slow_launches | named("host_calls", _BUILDING) | named("operators", _BUILDING),
+        "warmup": slow_launches | during("host_calls", _BUILDING) | during("operators", _BUILDING),
     }
     rest = gaps.lengths
     for cause, intervals in causes.items():
@@ -115,7 +114,7 @@ def _one_device(
     readbacks = Intervals.of(copies.filter(pl.col("kind") == "device_to_host"))
     # The host was in a blocking call when the GPU ran dry, give or take the difference between their clocks.
     beginnings = Intervals(gaps.starts, gaps.starts + np.minimum(gaps.lengths, 5_000))
-    blocking = named("host_calls", _BLOCKING)
+    blocking = during("host_calls", _BLOCKING)
     blocked = (beginnings.within(blocking) > 0) | readbacks.holds(gaps.starts - 1)
     # A call that outlasts the gap is waiting for work that was already queued.
     blocked &= (gaps.within(blocking) < gaps.lengths) & (rest <= LONGEST_SYNC_GAP_NS)
@@ -162,18 +161,10 @@ def _measurements(
 def _culprit(profile: Profile, kernels: pl.DataFrame, part: str, busy_ns: int) -> tuple[str, str]:
     """Where in the user's program to look, and what its numbers suggest."""
     if part == "transfers":
-        copies = profile["copies"].filter(pl.col("kind").is_in(["host_to_device", "device_to_host"]))
+        copies = profile["copies"].filter(OVER_THE_BUS)
         kind, calls = copies.group_by("kind").agg(pl.len(), pl.col("duration_ns").sum()).sort("duration_ns").row(-1)[:2]
         return f"{calls:,} copies {kind.replace('_', ' ')}", ""
-    rows = {
-        "loader_wait": lambda: _named(profile["operators"], LOADER),
-        "allocator": lambda: _named(profile["host_calls"], _ALLOCATING),
-        "sync_wait": lambda: _named(
-            profile["operators"], r"^aten::(item|nonzero|cpu)$", profile["host_calls"], _BLOCKING
-        ),
-        "launch_gaps": lambda: kernels,
-        "collectives": lambda: kernels.filter("collective"),
-    }.get(part, kernels.clear)()
+    rows = _suspects(profile, kernels, part)
     if rows.is_empty():
         return "", ""
     name, calls = rows.group_by("name").len().sort("len", pl.col("name").cast(pl.String)).row(-1)
@@ -184,8 +175,17 @@ def _culprit(profile: Profile, kernels: pl.DataFrame, part: str, busy_ns: int) -
     return f"{name if part == 'loader_wait' else short_name(name)}, {counted(calls, 'call')}", advice
 
 
-def _named(
-    rows: pl.DataFrame, pattern: str, other: pl.DataFrame | None = None, other_pattern: str = ""
-) -> pl.DataFrame:
-    found = rows.filter(matches(rows["name"], pattern))
-    return found if len(found) or other is None else _named(other, other_pattern)
+def _suspects(profile: Profile, kernels: pl.DataFrame, part: str) -> pl.DataFrame:
+    match part:
+        case "loader_wait":
+            return named(profile["operators"], LOADER)
+        case "allocator":
+            return named(profile["host_calls"], _ALLOCATING)
+        case "sync_wait":
+            readbacks = named(profile["operators"], r"^aten::(item|nonzero|cpu)$")
+            return readbacks if len(readbacks) else named(profile["host_calls"], _BLOCKING)
+        case "launch_gaps":
+            return kernels
+        case "collectives":
+            return kernels.filter("collective")
+    return kernels.clear()
