@@ -6,7 +6,7 @@ from typing import Any
 
 import dagster as dg
 
-from profilo_pipeline.assets import adapters, checks, datasets, profiles, release
+from profilo_pipeline.assets import adapters, benchmark, checks, datasets, profiles, release
 from profilo_pipeline.assets.progress import terminal_progress
 from profilo_pipeline.evaluation.scores import Score
 from profilo_pipeline.resources import ComputeResource, LakeResource, MlflowResource, ModelServerResource
@@ -26,7 +26,7 @@ def build_definitions(
         "model_server": ModelServerResource(),
     }
     return dg.Definitions(
-        assets=dg.load_assets_from_modules([profiles, datasets, adapters, release]),
+        assets=dg.load_assets_from_modules([profiles, datasets, adapters, benchmark, release]),
         asset_checks=[checks.sft_checks, checks.dpo_checks],
         jobs=[dg.define_asset_job(JOB, description="From profiles to a trained, benchmarked and deployed model.")],
         resources={**defaults, **(resources or {})},

@@ -8,7 +8,7 @@ import polars as pl
 from msgspec.structs import asdict
 
 from profilo_pipeline.assets import metadata
-from profilo_pipeline.examples.feedback import stated_causes
+from profilo_pipeline.examples.feedback import all_feedback
 from profilo_pipeline.profiles.reading import find_runs, sources_at
 from profilo_pipeline.resources import ComputeResource, LakeResource
 from profilo_pipeline.storage import fingerprint
@@ -58,7 +58,7 @@ def synthetic_profiles(lake: LakeResource, compute: ComputeResource) -> dg.Outpu
 @dg.asset(group_name=GROUP)
 def feedback(lake: LakeResource) -> dg.Output[dict[str, str]]:
     """The true causes that users stated, by profile."""
-    causes = stated_causes(lake.settings)
+    causes = {id: each.bottleneck for id, each in all_feedback(lake.settings).items()}
     return dg.Output(
         causes, metadata={"dagster/row_count": len(causes), "label_balance": dict(Counter(causes.values()))}
     )

@@ -4,13 +4,14 @@ import gc
 import logging
 import sys
 from importlib import import_module
+from pkgutil import iter_modules
 
 import click
 
 from profilo_pipeline.errors import InputError, ProfiloError
 from profilo_pipeline.settings import prepare_environment
 
-COMMANDS = ("diagnose", "compare", "ingest", "query", "run", "up")
+COMMANDS = tuple(module.name for module in iter_modules(__path__) if not module.name.startswith("_"))
 
 
 class _Commands(click.Group):

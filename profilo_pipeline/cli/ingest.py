@@ -6,7 +6,7 @@ import click
 
 from profilo_pipeline.diagnosis.catalogue import bottlenecks
 from profilo_pipeline.errors import InputError
-from profilo_pipeline.examples.feedback import record_cause
+from profilo_pipeline.examples.feedback import Feedback, record_feedback
 from profilo_pipeline.profiles.lake import Lake
 from profilo_pipeline.profiles.reading import find_runs, sources_at
 from profilo_pipeline.settings import Settings
@@ -29,7 +29,7 @@ def ingest(paths: tuple[str, ...], cause: str | None) -> None:
         raise InputError(f"{', '.join(paths)}: no profile could be read")
     if cause:
         for profile_id in profile_ids:
-            record_cause(settings, profile_id, cause)
+            record_feedback(settings, Feedback(profile_id, cause))
     click.echo(
         f"{len(result.added)} stored, {len(result.already_stored)} already stored, {len(result.refused)} refused"
     )

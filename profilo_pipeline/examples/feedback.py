@@ -1,4 +1,6 @@
-"""What users say the true cause of a profile was. One file a profile, so the latest word stands."""
+"""What is known of a profile's true cause. One file a profile, so the latest word stands."""
+
+from typing import Literal
 
 import msgspec
 
@@ -8,13 +10,17 @@ from profilo_pipeline.storage import finished, read_record, write_record
 
 class Feedback(msgspec.Struct, frozen=True):
     profile_id: str
-    bottleneck: str
+    bottleneck: str  # the true cause
+    said: str | None = None  # what Profilo had named; where it differs, it is the rejected side of a preference pair
+    measured_speedup: float | None = None  # of the whole run, after the fix
+    origin: Literal["feedback", "pair"] = "feedback"  # a user's word, or a workload that was run with a planted fault
 
 
-def record_cause(settings: Settings, profile_id: str, bottleneck: str) -> None:
-    write_record(settings.open_home() / "feedback" / f"{profile_id}.json", Feedback(profile_id, bottleneck))
+def record_feedback(settings: Settings, feedback: Feedback) -> None:
+    write_record(settings.open_home() / "feedback" / f"{feedback.profile_id}.json", feedback)
 
 
-def stated_causes(settings: Settings) -> dict[str, str]:
+def all_feedback(settings: Settings) -> dict[str, Feedback]:
+    """By profile."""
     records = (read_record(file, Feedback) for file in finished(settings.home / "feedback", "*.json"))
-    return {record.profile_id: record.bottleneck for record in records}
+    return {record.profile_id: record for record in records}

@@ -1,0 +1,1 @@
+"""Running workloads under profilers, measuring a GPU, and analysing benchmark results."""
