@@ -49,6 +49,11 @@ class Settings:
             base_model=values.get("BASE_MODEL") or None,
         )
 
+    @staticmethod
+    def value(name: str) -> str | None:
+        """Any other variable, from the environment or `.env`. An empty one counts as unset."""
+        return os.environ.get(name, _dotenv().get(name)) or None
+
     def url(self, service: str) -> str:
         host = "127.0.0.1" if self.host == "0.0.0.0" else self.host
         return f"http://{host}:{self.ports[service]}"

@@ -15,6 +15,8 @@ class Deployment(msgspec.Struct, frozen=True, kw_only=True):
     merged: str | None  # the same, of the base model with the adapter merged in, for servers that need that
     prompt_version: int
     lineage: dict[str, str]  # MLflow run, recipe, dataset hash
+    answers: str = "bare"  # how much the adapter was trained to say; see the recipe
+    leads_on: list[str] = []  # kinds of input on which real examples showed it at least as good as the rules
 
     def save(self, settings: Settings) -> None:
         write_record(_file(settings), self)
