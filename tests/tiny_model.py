@@ -15,12 +15,14 @@ CHAT_TEMPLATE = (
 RECIPE = """
 base_model: {base_model}
 seed: 0
-max_tokens: 128
+max_tokens: 512
+answers: bare
 examples_per_label: {{train: 10, validation: 1, gate: 2, test: 2}}
 pairs_per_label: {{train: 1, validation: 1}}
 lora: {{rank: 16, alpha: 32}}
 sft: {{epochs: 16, batch_size: 8, learning_rate: 5e-3}}
 dpo: {{epochs: 1, batch_size: 4, learning_rate: 1e-4, beta: 0.1}}
+floors: {{top1: 0.1, grounded: 0.1, false_alarms: 1.0}}
 """
 
 

@@ -90,7 +90,7 @@ def _train(
 
         stage.log_params({"recipe": compute.recipe_name, **shared, f"{name}/reused": reused})
         stage.log_params({f"{name}/{parameter}": value for parameter, value in own.items()})
-        train_once(adapter, shared["base_model"], train, on_metrics)
+        train_once(adapter, shared["base_model"], compute.load_recipe().answers, train, on_metrics)
         version = register(
             stage, adapter, {"stage": name, "recipe": compute.recipe_name, "dataset_hash": own["dataset_hash"]}
         )

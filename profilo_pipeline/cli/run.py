@@ -8,10 +8,19 @@ from profilo_pipeline.settings import SERVED_MODEL_NAME, Settings
 
 @click.command()
 @click.option("--recipe", help="A bundled recipe's name or a YAML file; by default PROFILO_RECIPE, or quick.")
+@click.option("--base-model", help="A name on the hub or a folder; by default BASE_MODEL, or the recipe's.")
+@click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change a recipe's value: sft.epochs=2.")
 @click.option("--profiles", multiple=True, type=click.Path(exists=True), help="A tree of profiles to ingest first.")
 @click.option("--cases", multiple=True, metavar="FILE...", help="JSONL files of labelled cases to score as well.")
 @click.argument("more_cases", nargs=-1, metavar="")
-def run(recipe: str | None, profiles: tuple[str, ...], cases: tuple[str, ...], more_cases: tuple[str, ...]) -> None:
+def run(
+    recipe: str | None,
+    base_model: str | None,
+    overrides: tuple[str, ...],
+    profiles: tuple[str, ...],
+    cases: tuple[str, ...],
+    more_cases: tuple[str, ...],
+) -> None:
     """Train, benchmark and deploy the model, and print the benchmark table."""
     if more_cases and not cases:
         raise click.UsageError(f"unexpected argument {more_cases[0]}")
@@ -22,7 +31,7 @@ def run(recipe: str | None, profiles: tuple[str, ...], cases: tuple[str, ...], m
     from profilo_pipeline.serving.processes import stop_on_signals
 
     lake = LakeResource(profile_paths=list(profiles), case_files=[*cases, *more_cases])
-    compute = ComputeResource(recipe=recipe)
+    compute = ComputeResource(recipe=recipe, base_model=base_model, overrides=list(overrides))
     # A typing mistake should be refused now, and not after the training.
     compute.load_recipe()
     lake.cases()

@@ -17,6 +17,7 @@ class TrainingRecord(msgspec.Struct, frozen=True):
     base_model: str
     prompt_version: int
     history: list[tuple[int, Metrics]]
+    answers: str = "bare"
 
 
 def record_of(adapter: Path) -> TrainingRecord:
@@ -25,7 +26,9 @@ def record_of(adapter: Path) -> TrainingRecord:
     return read_record(adapter / "training.json", TrainingRecord)
 
 
-def train_once(adapter: Path, base_model: str, train: Callable[[Path, OnMetrics], None], on_metrics: OnMetrics) -> None:
+def train_once(
+    adapter: Path, base_model: str, answers: str, train: Callable[[Path, OnMetrics], None], on_metrics: OnMetrics
+) -> None:
     """Train into `adapter`, or if that was done before, replay its metrics."""
     if adapter.exists():
         for step, metrics in record_of(adapter).history:
@@ -39,4 +42,4 @@ def train_once(adapter: Path, base_model: str, train: Callable[[Path, OnMetrics]
 
     with new_folder(adapter) as draft:
         train(draft, remember)
-        write_record(draft / "training.json", TrainingRecord(base_model, PROMPT_VERSION, history))
+        write_record(draft / "training.json", TrainingRecord(base_model, PROMPT_VERSION, history, answers))

@@ -1,17 +1,21 @@
 """Recipes: everything that decides what is trained, as validated YAML."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
 from profilo_pipeline.errors import InputError
+from profilo_pipeline.profiles.source import Source
 
 BUNDLED = Path(__file__).with_name("recipes")
 
 Count = Annotated[int, Meta(gt=0)]
-Positive = Annotated[float, Meta(gt=0)]
+Positive = Annotated[float, Meta(gt=0, le=1e6)]
+Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class _Strict(Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,31 +43,75 @@ class Schedule(_Strict, frozen=True):
     learning_rate: Annotated[float, Meta(gt=0, lt=1)]
 
 
+class SftSchedule(Schedule, frozen=True):
+    label_weight: Positive = 1.0  # of the tokens that name the bottleneck; the others weigh 1
+
+
 class DpoSchedule(Schedule, frozen=True):
     beta: Positive
+
+
+class Floors(_Strict, frozen=True):
+    """What a candidate must reach on the gate split."""
+
+    top1: Share
+    grounded: Share
+    false_alarms: Share  # at most
 
 
 class Recipe(_Strict, frozen=True):
     base_model: Annotated[str, Meta(min_length=1)]
     seed: Annotated[int, Meta(ge=0)]
     max_tokens: Count
+    answers: Literal["bare", "short", "full"]
     examples_per_label: ExampleCounts
     pairs_per_label: PairCounts
     lora: Lora
-    sft: Schedule
+    sft: SftSchedule
     dpo: DpoSchedule
+    floors: Floors
 
 
-def load_recipe(name_or_path: str, base_model: str | None = None) -> Recipe:
+def load_recipe(name_or_path: str, base_model: str | None = None, overrides: Sequence[str] = ()) -> Recipe:
+    """Each override is `key=value`, as in `sft.epochs=2`."""
     bundled = {file.stem: file for file in BUNDLED.glob("*.yaml")}
     file = bundled.get(name_or_path, Path(name_or_path))
     if not file.is_file():
         raise InputError(f"{name_or_path}: no such recipe; give a YAML file or one of: {', '.join(sorted(bundled))}")
-    try:
-        # Not strict, because YAML reads 2e-5 as a string.
-        recipe = msgspec.yaml.decode(file.read_bytes(), type=Recipe, strict=False)
-    except msgspec.DecodeError as error:
-        raise InputError(f"{file}: {' '.join(str(error).split())}") from error
-    model = base_model or recipe.base_model
+    with _blaming(str(file)):
+        recipe = _validated(msgspec.yaml.decode(Source(str(file), file).text))
+    if base_model:
+        recipe = msgspec.structs.replace(recipe, base_model=base_model)
+    for override in overrides:
+        with _blaming(override):
+            recipe = _overridden(recipe, override)
+    folder = Path(recipe.base_model).expanduser()
     # A folder must still be found when the model is served from elsewhere.
-    return msgspec.structs.replace(recipe, base_model=str(Path(model).resolve()) if Path(model).is_dir() else model)
+    return msgspec.structs.replace(recipe, base_model=str(folder.resolve())) if folder.is_dir() else recipe
+
+
+def _overridden(recipe: Recipe, override: str) -> Recipe:
+    path, equals, value = override.partition("=")
+    if not equals:
+        raise InputError(f"{override}: an override is key=value, as in sft.epochs=2")
+    *sections, key = path.strip().split(".")
+    values = section = msgspec.to_builtins(recipe)
+    for name in sections:
+        section = section.get(name)
+        if not isinstance(section, dict):
+            raise InputError(f"{override}: the recipe has no section {name}")
+    section[key] = value.strip()
+    return _validated(values)
+
+
+def _validated(values: Any) -> Recipe:
+    # Not strict: YAML reads 2e-5 as a string, and an override's value is one.
+    return msgspec.convert(values, Recipe, strict=False)
+
+
+@contextmanager
+def _blaming(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except msgspec.DecodeError as error:
+        raise InputError(f"{origin}: {' '.join(str(error).split())}") from error

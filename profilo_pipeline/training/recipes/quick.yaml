@@ -2,8 +2,10 @@
 base_model: HuggingFaceTB/SmolLM2-135M-Instruct
 seed: 0
 max_tokens: 256
+answers: bare
 examples_per_label: {train: 23, validation: 1, gate: 2, test: 4}
 pairs_per_label: {train: 1, validation: 1}
 lora: {rank: 16, alpha: 32}
 sft: {epochs: 1, batch_size: 2, learning_rate: 0.0015}
 dpo: {epochs: 1, batch_size: 2, learning_rate: 0.00002, beta: 0.1}
+floors: {top1: 0.3, grounded: 0.5, false_alarms: 1.0}

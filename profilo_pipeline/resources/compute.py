@@ -1,0 +1,26 @@
+"""What is trained, and where."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from profilo_pipeline.resources.home import AtHome
+from profilo_pipeline.training.recipe import Recipe, load_recipe
+
+
+class ComputeResource(AtHome):
+    """What is trained. The device is detected."""
+
+    recipe: str | None = Field(default=None, description="A bundled recipe or a YAML file. Overrides PROFILO_RECIPE.")
+    base_model: str | None = Field(default=None, description="Overrides BASE_MODEL and the recipe.")
+    overrides: list[str] = Field(default=[], description="Values of the recipe to change, as in sft.epochs=2.")
+
+    @property
+    def recipe_name(self) -> str:
+        return self.recipe or self.settings.recipe
+
+    def load_recipe(self) -> Recipe:
+        return load_recipe(self.recipe_name, self.base_model or self.settings.base_model, self.overrides)
+
+    def adapter(self, key: str) -> Path:
+        return self.settings.open_home() / "adapters" / key
