@@ -1,34 +1,40 @@
-"""The whole graph as one job, and running it in this process."""
+"""The definitions, and running the whole graph in this process."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 import dagster as dg
 
-from profilo_pipeline.assets import adapters, benchmark, checks, datasets, profiles, release
+from profilo_pipeline import assets
+from profilo_pipeline.assets.jobs import pipeline_job
 from profilo_pipeline.assets.progress import terminal_progress
 from profilo_pipeline.evaluation.scores import Score
 from profilo_pipeline.resources import ComputeResource, LakeResource, MlflowResource, ModelServerResource
 from profilo_pipeline.resources.instance import dagster_home
 from profilo_pipeline.settings import Settings
 
-JOB = "pipeline"
-
 
 def build_definitions(
     resources: Mapping[str, Any] | None = None, loggers: Mapping[str, Any] | None = None
 ) -> dg.Definitions:
+    """Every asset, check, job, schedule and sensor at the top level of a module in this folder."""
+    modules = [import_module(f"{assets.__name__}.{module.name}") for module in iter_modules(assets.__path__)]
     defaults = {
         "lake": LakeResource(),
         "mlflow": MlflowResource(),
         "compute": ComputeResource(),
         "model_server": ModelServerResource(),
     }
+    found = {id(value): value for module in modules for value in vars(module).values()}.values()
     return dg.Definitions(
-        assets=dg.load_assets_from_modules([profiles, datasets, adapters, benchmark, release]),
-        asset_checks=[checks.sft_checks, checks.dpo_checks],
-        jobs=[dg.define_asset_job(JOB, description="From profiles to a trained, benchmarked and deployed model.")],
+        assets=dg.load_assets_from_modules(modules),
+        asset_checks=dg.load_asset_checks_from_modules(modules),
+        jobs=[each for each in found if isinstance(each, dg.JobDefinition | type(pipeline_job))],
+        schedules=[each for each in found if isinstance(each, dg.ScheduleDefinition)],
+        sensors=[each for each in found if isinstance(each, dg.SensorDefinition)],
         resources={**defaults, **(resources or {})},
         loggers=loggers,
         # A process for each asset would import torch and TRL again each time, at ten seconds apiece.
@@ -45,7 +51,7 @@ class Outcome:
 
 def run_pipeline(settings: Settings, resources: Mapping[str, Any]) -> Outcome:
     """Recorded in the same Dagster instance as runs from the UI."""
-    job = build_definitions(resources, {"progress": terminal_progress}).resolve_job_def(JOB)
+    job = build_definitions(resources, {"progress": terminal_progress}).resolve_job_def(pipeline_job.name)
     with dg.DagsterInstance.from_config(str(dagster_home(settings))) as instance:
         result = job.execute_in_process({"loggers": {"progress": {}}}, instance, raise_on_error=False)
     done = {event.step_key for event in result.get_step_success_events()}

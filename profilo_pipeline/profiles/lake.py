@@ -2,12 +2,12 @@
 
     lake/collected/<profile id>/<table>.parquet     one run
     lake/synthetic/<batch key>/<table>.parquet      a generated batch
+    lake/refused/<key of the name>.json             a file that could not be read, and why
 
 A folder appears whole, by a rename, and never changes. Every row carries its `profile_id`.
 """
 
 import glob
-import shutil
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -21,7 +21,15 @@ from profilo_pipeline.profiles.profile import Profile
 from profilo_pipeline.profiles.reading import Refusal, Run
 from profilo_pipeline.profiles.schemas import SCHEMAS
 from profilo_pipeline.settings import Settings
-from profilo_pipeline.storage import FORMAT_VERSION, finished, new_folder
+from profilo_pipeline.storage import (
+    FORMAT_VERSION,
+    fingerprint,
+    finished,
+    new_folder,
+    read_record,
+    remove_folder,
+    write_record,
+)
 
 _INDEX = pl.Schema(
     {
@@ -53,6 +61,13 @@ class Ingested:
     refused: list[Refusal] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Refused:
+    file: str
+    cause: str
+    at: datetime
+
+
 class Lake:
     def __init__(self, settings: Settings) -> None:
         self.root = settings.open_home() / "lake"
@@ -63,16 +78,35 @@ class Lake:
             if isinstance(run, Refusal):
                 result.refused.append(run)
                 log(f"refused {run}")
+                write_record(self._refusal(run.file), Refused(_valid(run.file), _valid(run.cause), datetime.now(UTC)))
                 continue
             folder = self.root / "collected" / run.id
             known = folder.exists()
             if not known:
                 _write(folder, {run.id: run.profile})
             (result.already_stored if known else result.added).append(run.id)
+            for file in run.profile.files:
+                self.forget_refusal(file)
             first, *others = run.profile.files
             more = f" and {len(others)} more" if others else ""
             log(f"{'already stored' if known else 'stored'} {run.id} ({', '.join(run.profile.formats)}): {first}{more}")
         return result
+
+    def delete(self, profile_id: str) -> None:
+        if profile_id not in self.collected_ids():
+            raise InputError(f"{profile_id}: no such profile in the lake")
+        remove_folder(self.root / "collected" / profile_id)
+
+    def refused(self) -> list[Refused]:
+        """The latest first. A file leaves the list when one of its name is stored."""
+        records = [read_record(file, Refused) for file in finished(self.root / "refused", "*.json")]
+        return sorted(records, key=lambda record: record.at, reverse=True)
+
+    def forget_refusal(self, file: str) -> None:
+        self._refusal(file).unlink(missing_ok=True)
+
+    def _refusal(self, file: str) -> Path:
+        return self.root / "refused" / f"{fingerprint(_valid(file))}.json"
 
     def replace_synthetic(self, key: str, profiles: Mapping[str, Profile]) -> None:
         """Only the latest batch is kept: any other can be generated again from its seed."""
@@ -81,7 +115,7 @@ class Lake:
             _write(folder, profiles)
         for other in finished(folder.parent):
             if other != folder:
-                shutil.rmtree(other, ignore_errors=True)
+                remove_folder(other)
 
     def collected_ids(self) -> list[str]:
         return [folder.name for folder in finished(self.root / "collected")]
@@ -112,6 +146,11 @@ class Lake:
                 return pl.DataFrame(connection.sql(sql).to_arrow_table())
             except duckdb.Error as error:
                 raise InputError(f"query: {' '.join(str(error).partition('LINE 1')[0].split())}") from error
+
+
+def _valid(text: str) -> str:
+    """A file's name need not be UTF-8."""
+    return text.encode(errors="replace").decode()
 
 
 def _read(folder: Path, profile_ids: Collection[str]) -> dict[str, Profile]:

@@ -88,3 +88,23 @@ def test_a_home_from_a_newer_release_is_refused(settings):
     (settings.open_home() / "home.json").write_text('{"format_version": 99}')
     with pytest.raises(InputError, match="has format 99"):
         Lake(settings)
+
+
+def test_a_deleted_profile_is_gone_and_the_others_stay(settings):
+    lake = Lake(settings)
+    gone, kept = (ingest(lake, Trace().kernels("k", n, 10).save(f"{n}.json")).added[0] for n in (2, 3))
+    lake.delete(gone)
+    assert lake.query("SELECT DISTINCT profile_id FROM kernels").rows() == [(kept,)]
+    for unknown in (gone, "..", ""):
+        with pytest.raises(InputError, match="no such profile"):
+            lake.delete(unknown)
+
+
+def test_a_refused_file_is_listed_until_it_is_stored(settings):
+    lake = Lake(settings)
+    Path("trace.json").touch()
+    ingest(lake, "trace.json")
+    ingest(lake, "trace.json")
+    assert [(each.file, each.cause) for each in lake.refused()] == [("trace.json", "is empty")]
+    ingest(lake, Trace().kernels("k", 2, 10).save("trace.json"))
+    assert lake.refused() == []
