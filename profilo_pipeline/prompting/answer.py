@@ -7,8 +7,10 @@ import msgspec
 
 from profilo_pipeline.diagnosis.catalogue import INSUFFICIENT, bottlenecks
 from profilo_pipeline.errors import ModelError
+from profilo_pipeline.prompting.prompt import CODE_HEADING
 
 MOST_ANSWER_TOKENS = 48
+_MOST_TOKENS = {"bare": MOST_ANSWER_TOKENS, "short": 80, "full": 768}
 MOST_CITATIONS = 3
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
@@ -16,32 +18,40 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 class Answer(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     bottleneck: str
-    evidence: list[str]  # labels of measurements in the prompt
+    evidence: list[str]  # of `Prompt.citable`
     fix: str
     explanation: str = ""
+    code: str = ""  # the user's, with the fix applied
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()
 
 
-def answer_schema(labels: list[str]) -> dict[str, Any]:
+def most_answer_tokens(answers: str) -> int:
+    return _MOST_TOKENS[answers]
+
+
+def answer_schema(labels: list[str], answers: str = "bare") -> dict[str, Any]:
     """For servers that can hold the output to a JSON schema."""
     fixes = sorted({fix for entry in bottlenecks().values() for fix in entry.fixes})
     citations = {"items": {"enum": labels}, "maxItems": MOST_CITATIONS} if labels else {"maxItems": 0}
+    explained = {} if answers == "bare" else {"explanation": {"type": "string"}}
     return {
         "type": "object",
         "properties": {
             "bottleneck": {"enum": list(bottlenecks())},
             "evidence": {"type": "array", **citations},
             "fix": {"enum": fixes},
+            **explained,
+            **({"code": {"type": "string"}} if answers == "full" else {}),
         },
-        "required": ["bottleneck", "evidence", "fix"],
+        "required": ["bottleneck", "evidence", "fix", *explained],
         "additionalProperties": False,
     }
 
 
 def grounded_answer(text: str, prompt: str, labels: list[str]) -> Answer:
-    """Parse the reply to `prompt`, which showed the measurements in `labels`. Raises ModelError if it is unsound."""
+    """Parse the reply to `prompt`, which let it cite `labels`. Raises ModelError if it is unsound."""
     try:
         answer = msgspec.json.decode(text.strip(), type=Answer)
     except msgspec.DecodeError as error:
@@ -57,4 +67,6 @@ def grounded_answer(text: str, prompt: str, labels: list[str]) -> Answer:
         raise ModelError(f"it cited nothing for {answer.bottleneck}")
     if invented := set(_NUMBER.findall(answer.explanation)) - set(_NUMBER.findall(prompt)):
         raise ModelError(f"it stated {min(invented)}, a number that the input does not support")
+    if answer.code and CODE_HEADING not in prompt:
+        raise ModelError("it changed code that it was not given")
     return answer

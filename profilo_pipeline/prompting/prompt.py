@@ -3,23 +3,42 @@
 A small model learns little from bare numbers in any order, and on a CPU every token is training time.
 """
 
-import textwrap
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from profilo_pipeline.diagnosis.evidence.kernel_kinds import short_name
 from profilo_pipeline.diagnosis.evidence.model import Evidence, Measurement, Subject
+from profilo_pipeline.profiles.secrets import mask
 
 # An adapter answers well only to the prompt that it was trained on. Raise this when the prompt's form changes.
-PROMPT_VERSION = 1
-MOST_MEASUREMENTS = 4
-MOST_WORD_CHARACTERS = 160
+PROMPT_VERSION = 2
+# What an answer cites when its clue is in the user's words, or in the slowest kernel's name.
+WORDS, KERNEL = "User", "Kernel"
+CODE_HEADING = "\nCode:\n"
 
 Message = dict[str, str]
+
+
+class Room(NamedTuple):
+    measurements: int
+    name_characters: int
+    word_characters: int
+    code_characters: int
+
+
+# By the recipe's `answers`.
+ROOM = {"bare": Room(4, 0, 200, 0), "short": Room(5, 32, 640, 0), "full": Room(12, 80, 2000, 1500)}
 
 
 @dataclass(frozen=True)
 class Prompt:
     text: str
-    shown: dict[str, tuple[Measurement, Subject]]  # by label: what an answer may cite
+    shown: dict[str, tuple[Measurement, Subject]]  # by label
+    quoted: tuple[str, ...] = ()  # WORDS and KERNEL, if it has them
+
+    @property
+    def citable(self) -> list[str]:
+        return [*self.shown, *self.quoted]
 
     @property
     def messages(self) -> list[Message]:
@@ -31,22 +50,43 @@ def as_messages(text: str) -> list[Message]:
     return [{"role": "system", "content": "Find the bottleneck"}, {"role": "user", "content": text}]
 
 
-def build_prompt(evidence: Evidence) -> Prompt:
+def build_prompt(evidence: Evidence, answers: str = "bare", code: str = "") -> Prompt:
+    """Its size is bounded, whatever the input's. Only `full` has room for the user's code."""
+    room = ROOM[answers]
     measured = [(each, subject) for subject in evidence.subjects for each in subject.measurements.values()]
     shown: dict[str, tuple[Measurement, Subject]] = {}
     for measurement, subject in sorted(measured, key=lambda pair: -_prominence(pair[0]) * pair[1].weight):
-        if len(shown) < MOST_MEASUREMENTS:
+        if len(shown) < room.measurements:
             shown.setdefault(measurement.kind.label, (measurement, subject))
-    lines = [f"{label} {measurement} {_word(measurement)}".strip() for label, (measurement, _) in shown.items()]
+    lines = [_line(measurement, subject) for measurement, subject in shown.values()]
+    slowest = next((subject for subject in evidence.subjects if subject.kernel), None)
+    quoted = {
+        KERNEL: short_name(slowest.kernel, room.name_characters) if slowest and room.name_characters else "",
+        WORDS: _excerpt(" ".join(evidence.words.split()), room.word_characters),
+    }
+    lines += [f"{label}: {text}" for label, text in quoted.items() if text]
+    text = "\n".join(lines or ["no measurements"])
+    if code.strip() and room.code_characters:
+        text += CODE_HEADING + _excerpt(mask(code).strip(), room.code_characters)
     # "<|" opens the control tokens of chat templates; pasted text must not end its own turn.
-    words = textwrap.shorten(evidence.words.replace("<|", "< |"), MOST_WORD_CHARACTERS, placeholder="...")
-    return Prompt("\n".join([*(lines or ["no measurements"]), *([f"User: {words}"] if words else [])]), shown)
+    return Prompt(text.replace("<|", "< |"), shown, tuple(label for label, text in quoted.items() if text))
 
 
-def _word(measurement: Measurement) -> str:
+def word_for(measurement: Measurement) -> str:
     if measurement.is_good:
         return "good"
     return "high" if measurement.is_high else "low" if measurement.is_low else "normal"
+
+
+def _line(measurement: Measurement, subject: Subject) -> str:
+    # An alarming figure of a kernel that takes little of the time is no bottleneck.
+    minor = f" in {subject.weight:.0%} of the time" if subject.weight < 0.5 else ""
+    return f"{measurement.kind.label} {measurement} {word_for(measurement)}{minor}"
+
+
+def _excerpt(text: str, most: int) -> str:
+    """People describe their run first and say what they noticed last."""
+    return text if len(text) <= most else f"{text[: most * 2 // 3]} … {text[-(most // 3) :]}"
 
 
 def _prominence(measurement: Measurement) -> float:

@@ -1,0 +1,15 @@
+"""The kinds of input. The model may lead on one kind and not on another."""
+
+from profilo_pipeline.profiles.profile import Profile
+
+KINDS = ("trace", "counters", "log", "text")
+_OF_KERNELS = {"rocprof-compute-text", "compiler-remarks"}
+
+
+def input_kind(profile: Profile) -> str:
+    """By the richest thing that it holds."""
+    if "counters" in profile.tables or _OF_KERNELS.intersection(profile.formats):
+        return "counters"
+    if profile.tables.keys() & {"kernels", "operators", "host_calls"}:
+        return "trace"
+    return "text" if profile.formats == ("pasted-metrics",) else "log"
