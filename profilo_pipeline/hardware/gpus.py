@@ -1,6 +1,9 @@
 """The catalogue of GPUs, and recognising one from what a profile says about it."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -19,6 +22,8 @@ TYPICAL_WIDE_GEMM_SHARE = 0.75
 Count = Annotated[int, msgspec.Meta(gt=0)]
 Rate = Annotated[float, msgspec.Meta(gt=0)]
 
+_only_bundled = ContextVar("only_bundled", default=False)
+
 
 class Gpu(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: Annotated[str, msgspec.Meta(pattern=r"\w")]
@@ -35,6 +40,7 @@ class Gpu(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     achievable_tflops: dict[str, Rate] = {}
     all_reduce_gbs: Rate | None = None
     sources: str = ""
+    measured_on: str | None = None  # the date, where `profilo platform` gave the achievable figures
 
     @property
     def bandwidth_ceiling_gbs(self) -> float:
@@ -52,10 +58,28 @@ def bundled() -> dict[str, Gpu]:
     return _load(Path(__file__).with_name("gpus.yaml"))
 
 
+@contextmanager
+def only_bundled() -> Iterator[None]:
+    """Leave out what the home folder says of GPUs, for data that must be the same on every machine."""
+    token = _only_bundled.set(True)
+    try:
+        yield
+    finally:
+        _only_bundled.reset(token)
+
+
+def own_file(name: str) -> Path | None:
+    """The home folder's file of that name, if there is one and it counts."""
+    if _only_bundled.get():
+        return None
+    file = Settings.load().home / name
+    return file if file.is_file() else None
+
+
 def catalogue() -> dict[str, Gpu]:
     """The bundled GPUs, with the user's from gpus.yaml in the home folder over them."""
-    own = Settings.load().home / "gpus.yaml"
-    return bundled() | _load(own) if own.is_file() else bundled()
+    own = own_file("gpus.yaml")
+    return bundled() | _load(own) if own else bundled()
 
 
 def _load(file: Path) -> dict[str, Gpu]:

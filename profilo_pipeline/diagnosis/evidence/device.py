@@ -6,6 +6,7 @@ import polars as pl
 
 from profilo_pipeline.diagnosis.evidence.model import Device
 from profilo_pipeline.hardware import gpus
+from profilo_pipeline.hardware.measured import with_measured_ceilings
 from profilo_pipeline.profiles.profile import Profile
 
 
@@ -29,7 +30,7 @@ def identify(profile: Profile, gpu_name: str | None) -> Device:
         found = [gpu for gpu in gpus.named_in(words) if all(gpus.recognise(gpu.name, *device[1:]) for device in facts)]
     # Several GPUs named, as in a comparison: no ceiling is safe.
     if found and (gpu := found[0]) and all(other == gpu for other in found):
-        return Device(gpu, gpu.arch, gpu.compute_units)
+        return Device(with_measured_ceilings(gpu), gpu.arch, gpu.compute_units)
     _, arch, compute_units, _ = facts[0] if facts else (None,) * 4
     in_words = re.search(r"\bgfx\d\w{2,3}\b", words)
     return Device(None, arch or (in_words[0] if in_words else None), compute_units)
