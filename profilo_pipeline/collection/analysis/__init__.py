@@ -1,0 +1,1 @@
+"""vLLM benchmark results as tables, plots and a summary."""
