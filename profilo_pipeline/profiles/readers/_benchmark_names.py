@@ -7,7 +7,7 @@ from typing import Any
 
 from profilo_pipeline.profiles.source import Source
 
-_MONITOR = r"(?:cpu|memory|gpu_power|gpu_temp|gpu_usage)_"
+MONITOR = r"(?:cpu|memory|gpu_power|gpu_temp|gpu_usage)_"
 _RUN = (
     r"(?P<model>.+)_[a-z]+_bs(?P<batch_size>\d+)_in(?P<input_len>\d+)_out(?P<output_len>\d+)_(?P<dtype>\w+)"
     r"_mem(?P<gpu_memory_utilization>\d(?:\.\d+)?)_(?P<started>\d{8}_\d{6})"
@@ -15,7 +15,7 @@ _RUN = (
 
 
 def _parsed(source: Source) -> re.Match[str] | None:
-    return re.match(rf"(?:{_MONITOR})?(?P<run>{_RUN})", PurePath(source.name).name)
+    return re.match(rf"(?:{MONITOR})?(?P<run>{_RUN})", PurePath(source.name).name)
 
 
 def run_name(source: Source) -> str | None:

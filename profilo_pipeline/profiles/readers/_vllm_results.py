@@ -13,6 +13,8 @@ from profilo_pipeline.profiles.readers._log_lines import NUMBER, Row, in_base_un
 from profilo_pipeline.profiles.source import Source
 
 FORMAT = "vllm-bench"
+# Of the `metrics` that describe a result without being one of its figures. Their `step` is the result's number.
+SECTION = "benchmark"
 
 PARAMETERS = (
     *("model", "backend", "dtype", "quantization", "tensor_parallel_size", "gpu_memory_utilization"),
@@ -37,6 +39,8 @@ def unit_of(metric: str) -> str | None:
 class Result:
     parameters: dict[str, str] = field(default_factory=dict)
     figures: dict[str, float] = field(default_factory=dict)
+    latencies: list[float] = field(default_factory=list)  # of each iteration, in seconds
+    date: str | None = None
 
     @property
     def benchmark(self) -> str:
@@ -51,9 +55,12 @@ def profile_of(source: Source, results: Iterable[Result]) -> Profile:
     if not measured:
         raise source.error("is cut off before the first figure of its vLLM benchmark result")
     rows: list[Row] = []
+    metrics: list[Row] = []
     warnings: list[str] = []
     for number, result in enumerate(measured, 1):
-        parameters = {key: _typed(key, text) for key, text in (named_parameters(source) | result.parameters).items()}
+        parameters = {
+            key: typed_parameter(key, text) for key, text in (named_parameters(source) | result.parameters).items()
+        }
         # The results of a sweep may state no parameters that tell them apart.
         written = json.dumps(parameters | ({"result": number} if len(measured) > 1 else {}), sort_keys=True)
         for metric, value in result.figures.items():
@@ -61,11 +68,15 @@ def profile_of(source: Source, results: Iterable[Result]) -> Profile:
             # With no tokens to time, vLLM writes latencies of zero.
             if value or unit_of(metric) != "ms":
                 rows.append(row | in_base_unit(value, unit_of(metric)))
+        about = {"section": SECTION, "step": number}
+        metrics += [about | {"label": "iteration latency"} | in_base_unit(each, "s") for each in result.latencies]
+        if result.date:
+            metrics.append(about | {"label": "date", "text": result.date})
         warnings += _failures(result.figures, parameters.get("num_prompts"))
-    return Profile.of(source, FORMAT, process=run_name(source), warnings=warnings, benchmarks=rows)
+    return Profile.of(source, FORMAT, process=run_name(source), warnings=warnings, benchmarks=rows, metrics=metrics)
 
 
-def _typed(key: str, text: str) -> Any:
+def typed_parameter(key: str, text: str) -> Any:
     if key == "model" and text.startswith(("/", ".", "~")):
         cached = re.search(r"models--([^/]+)", text)
         return cached[1].replace("--", "/") if cached else PurePath(text).name

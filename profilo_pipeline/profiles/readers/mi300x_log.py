@@ -1,5 +1,7 @@
 """What an MI300X benchmark's runner writes around vLLM's output: how long the run took, and how it ended."""
 
+from datetime import timedelta
+
 from profilo_pipeline.profiles.profile import Profile
 from profilo_pipeline.profiles.readers._benchmark_names import named_start, run_name
 from profilo_pipeline.profiles.readers._log_lines import clock_seconds, clock_time, figure, numbered, tells
@@ -27,5 +29,8 @@ def read(source: Source) -> Profile:
     started, ended = named_start(source), clock_time(match[1])
     if started and ended and ended > started:
         metrics.append(figure(line, "run", "monitored until", f"{(ended - started).total_seconds():.6f} s"))
+    if ended:
+        began = ended - timedelta(seconds=clock_seconds(match[2]))
+        metrics.append({"line": line, "section": "run", "label": "started", "text": began.isoformat()})
     warnings = [f"its run failed with return code {match[3]}"] if int(match[3]) else []
     return Profile.of(source, FORMAT, process=run_name(source), warnings=warnings, metrics=metrics)

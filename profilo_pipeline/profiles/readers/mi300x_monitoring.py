@@ -17,6 +17,7 @@ _FILES = (
     ("cpu_idle_percent",),
     ("available_gb", "usage_percent"),
 )
+_BYTE_COUNTS = ("vram_used_bytes", "vram_total_bytes")
 
 
 def _header(source: Source) -> Header | None:
@@ -36,7 +37,11 @@ def read(source: Source) -> Profile:
     header = _header(source)
     assert header
     figures = [column for columns in _FILES for column in columns]
-    samples = read_table(source, header, dict.fromkeys(("timestamp", *figures), pl.Float64) | {"device": pl.String})
+    types = dict.fromkeys(("timestamp", *figures), pl.Float64) | dict.fromkeys(("device", *_BYTE_COUNTS), pl.String)
+    samples = read_table(source, header, types)
+    samples = samples.with_columns(_byte_count(source, samples[column]) for column in _BYTE_COUNTS)
+    if (samples["vram_used_bytes"] > samples["vram_total_bytes"]).any():
+        raise source.error("has a vram_used_bytes above its vram_total_bytes")
     if not samples["timestamp"].is_between(1e9, 9e9).all():
         raise source.error("has timestamps that are not seconds since 1970")
     telemetry = pl.concat(
@@ -54,6 +59,17 @@ def read(source: Source) -> Profile:
     mislabelled = (samples["temp_edge_celsius"] > samples["temp_junction_celsius"]).any()
     warnings = ["its edge temperature exceeds the junction's, so the hotter of the two was read"] if mislabelled else []
     return Profile.of(source, FORMAT, process=run_name(source), warnings=warnings, telemetry=telemetry)
+
+
+def _byte_count(source: Source, cells: pl.Series) -> pl.Series:
+    """Bytes are whole, so the dot of "2.000" groups thousands, which no general reading of a number can know."""
+    text = cells.str.replace_all(r"[\s']", "").str.replace(r"[.,]0{1,2}$", "")
+    grouped = text.str.contains(r"^[1-9]\d{0,2}([.,]\d{3})+$").fill_null(False)
+    numbers = text.str.replace_all(r"[.,]", "").zip_with(grouped, text.str.replace(",", ".")).cast(float, strict=False)
+    unreadable = cells.filter(numbers.is_null() & text.str.contains(r"\d"))
+    if len(unreadable):
+        raise source.error(f"column {cells.name} holds {unreadable[0][:40]!r}, which is not a number")
+    return numbers
 
 
 def _metrics() -> dict[tuple[str, str], pl.Expr]:

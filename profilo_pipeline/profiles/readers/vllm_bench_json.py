@@ -17,7 +17,10 @@ _TELLING_KEYS = (
 )
 # Not a JSON parser: this passes over the per-request arrays, and reads a pasted or cut-off file too.
 # Generated text cannot match, as its quotes are escaped.
-_FIELD = rf'(?i)"([\w.]{{1,40}})": *(?:"([^"\\\n]{{0,200}})"|({NUMBER}|Infinity)(?=[,}}\s]))'
+_FIELD = (
+    rf'(?i)"([\w.]{{1,40}})": *(?:"([^"\\\n]{{0,200}})"|({NUMBER}|Infinity)(?=[,}}\s]))'
+    r'|"latencies":\s*\[([\d\s.,e+-]*)\]'
+)
 _NAMES = {
     "model_id": "model",
     "elapsed_time": "duration",
@@ -34,12 +37,18 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Profile:
     results = [Result()]
     has_percentiles = '"percentiles"' in source.text.lower()
-    for key, text, number in re.findall(_FIELD, source.text):
+    for key, text, number, latencies in re.findall(_FIELD, source.text):
         value = text or number
         name = f"p{key}_latency" if key.isdecimal() else _NAMES.get(key.lower(), key.lower().removesuffix("_ms"))
-        if name in results[-1].figures or (name in results[-1].parameters and results[-1].figures):
+        last = results[-1]
+        repeated = name in last.parameters or (name == "date" and last.date) or (latencies and last.latencies)
+        if name in last.figures or (repeated and last.figures):
             results.append(Result())
-        if name in PARAMETERS:
+        if latencies:
+            results[-1].latencies = [float(each) for each in re.findall(NUMBER, latencies)]
+        elif name == "date":
+            results[-1].date = value
+        elif name in PARAMETERS:
             results[-1].parameters[name] = value.replace("Infinity", "inf")
         elif re.fullmatch(NUMBER, value) and unit_of(name) and (has_percentiles or not key.isdecimal()):
             results[-1].figures[name] = float(value)

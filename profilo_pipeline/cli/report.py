@@ -1,0 +1,50 @@
+"""`profilo report`."""
+
+from pathlib import Path
+
+import click
+
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.settings import Settings
+
+
+@click.command()
+@click.argument("paths", nargs=-1)
+@click.option("--output", type=Path, metavar="DIR", help="Where to write. Default: reports/latest in the home folder.")
+@click.option("--config", "config_file", type=Path, metavar="FILE", help="YAML. Default: the home's report.yaml.")
+@click.option("--pattern", "patterns", multiple=True, metavar="REGEX", help="Its named groups are parameters.")
+@click.option("--set", "given", multiple=True, metavar="NAME=VALUE", help="A parameter of results that lack it.")
+@click.option("--threshold", type=click.FloatRange(min=0), metavar="PCT", help="The least change that counts (5).")
+@click.option("--fail-on-regression", is_flag=True, help="Exit 1 if the latest run of a workload regressed.")
+def report(
+    paths: tuple[str, ...],
+    output: Path | None,
+    config_file: Path | None,
+    patterns: tuple[str, ...],
+    given: tuple[str, ...],
+    threshold: float | None,
+    fail_on_regression: bool,
+) -> None:
+    """Make tables, plots and a summary of the vLLM benchmark results in PATHS, or in the lake."""
+    from profilo_pipeline.collection.analysis import recorded, summary
+    from profilo_pipeline.collection.analysis.config import load_config
+    from profilo_pipeline.collection.analysis.tables import NOTHING_TO_REPORT, tabulate
+    from profilo_pipeline.collection.analysis.writing import write_report
+    from profilo_pipeline.diagnosis.rendering.wording import printable
+    from profilo_pipeline.profiles.lake import Lake
+
+    settings = Settings.load()
+    config = load_config(settings.home, config_file).with_flags(patterns, given, threshold)
+    found = recorded.in_paths(paths) if paths else recorded.in_lake(Lake(settings))
+    tables = tabulate(found, config)
+    if tables.runs.is_empty():
+        why = f" ({tables.notes[0]})" if tables.notes else ""
+        raise InputError(f"{', '.join(paths)}: holds no vLLM benchmark result{why}" if paths else NOTHING_TO_REPORT)
+    folder = output or settings.open_home() / "reports" / "latest"
+    write_report(tables, folder)
+    click.echo(summary.plain(tables))
+    for note in tables.notes:
+        click.echo(printable(f"note: {note}"), err=True)
+    click.echo(f"tables, plots and summary.md are in {folder}", err=True)
+    if fail_on_regression:
+        tables.require_no_regression()

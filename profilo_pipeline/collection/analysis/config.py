@@ -1,0 +1,51 @@
+"""What a report can be told, from YAML or flags."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.profiles.readers._vllm_results import typed_parameter
+from profilo_pipeline.profiles.source import Source
+
+Parameters = dict[str, int | float | str]
+
+
+class ReportConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    patterns: list[str] = []  # regular expressions, whose named groups are parameters
+    parameters: Parameters = {}  # for the results that do not state them
+    regression_pct: Annotated[float, msgspec.Meta(ge=0)] = 5
+
+    def __post_init__(self) -> None:
+        for pattern in self.patterns:
+            try:
+                named = re.compile(pattern).groupindex
+            except re.error as error:
+                raise InputError(f"pattern {pattern}: is not a regular expression ({error})") from error
+            if not named:
+                raise InputError(rf"pattern {pattern}: names no parameter, as (?P<batch_size>\d+) would")
+
+    def with_flags(self, patterns: Sequence[str], given: Sequence[str], regression_pct: float | None) -> "ReportConfig":
+        parameters = dict(self.parameters)
+        for each in given:
+            name, _, text = each.partition("=")
+            if not (name and text):
+                raise InputError(f"--set {each}: give NAME=VALUE, as in batch_size=8")
+            parameters[name] = typed_parameter(name, text)
+        threshold = self.regression_pct if regression_pct is None else regression_pct
+        return ReportConfig([*patterns, *self.patterns], parameters, threshold)
+
+
+def load_config(home: Path, file: Path | None = None) -> ReportConfig:
+    """From `file`, or else from report.yaml in the home folder, which the pipeline and the app follow too."""
+    if not file and not (file := home / "report.yaml").exists():
+        return ReportConfig()
+    source = Source(str(file), file)
+    text = source.text
+    try:
+        return msgspec.yaml.decode(text, type=ReportConfig | None) or ReportConfig()
+    except (msgspec.DecodeError, InputError) as error:
+        raise source.error(" ".join(str(error).split())) from error

@@ -1,0 +1,83 @@
+"""The rows that a report is made from, whether they lie in the lake or in files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import polars as pl
+
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.profiles.lake import Lake
+from profilo_pipeline.profiles.readers._vllm_results import FORMAT, SECTION
+from profilo_pipeline.profiles.reading import Refusal, find_runs, sources_at
+from profilo_pipeline.profiles.schemas import SCHEMAS
+
+MOST_REFUSALS = 5
+# Profiles that are stored closer together than this came in one batch, in the order of their names.
+SAME_BATCH = timedelta(seconds=10)
+
+_FORMATS = (FORMAT, "mi300x-benchmarks")
+_SECTIONS = (SECTION, "run")
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """Tables of a Profile, each with a `profile_id`."""
+
+    benchmarks: pl.DataFrame
+    metrics: pl.DataFrame
+    telemetry: pl.DataFrame
+    ingested_at: dict[str, datetime]
+    turns: dict[str, int]  # all that orders results without a date: the batch, or the argument, of each profile
+    warnings: list[str]
+
+
+def in_lake(lake: Lake) -> Recorded:
+    wanted = f"FROM profiles WHERE list_has_any(formats, {list(_FORMATS)})"
+    profiles = lake.query(f"SELECT profile_id, ingested_at, warnings {wanted} ORDER BY ingested_at")
+    if profiles.is_empty():
+        return in_paths([])
+
+    def rows(table: str, condition: str = "true") -> pl.DataFrame:
+        return lake.query(f"SELECT * FROM {table} WHERE profile_id IN (SELECT profile_id {wanted}) AND {condition}")
+
+    return Recorded(
+        rows("benchmarks"),
+        rows("metrics", f"section IN {_SECTIONS}"),
+        rows("telemetry"),
+        dict(profiles.select("profile_id", "ingested_at").rows()),
+        dict(
+            profiles.select("profile_id", (pl.col("ingested_at").diff() > SAME_BATCH).fill_null(False).cum_sum()).rows()
+        ),
+        [warning for warnings in profiles["warnings"].to_list() for warning in warnings],
+    )
+
+
+def in_paths(paths: Sequence[str]) -> Recorded:
+    if missing := [path for path in paths if not Path(path).exists()]:
+        raise InputError(f"{missing[0]}: No such file or directory")
+    tables = {
+        table: [pl.DataFrame(schema={"profile_id": pl.String, **SCHEMAS[table]})]
+        for table in ("benchmarks", "metrics", "telemetry")
+    }
+    warnings: list[str] = []
+    refusals, turns = [], {}
+    for run in find_runs(sources_at(paths)):
+        if isinstance(run, Refusal):
+            refusals.append(f"passed over {run}")
+        elif set(_FORMATS) & set(run.profile.formats):
+            warnings += run.profile.warnings
+            file = Path(run.profile.files[0])
+            turns[run.id] = next((at for at, path in enumerate(paths) if file.is_relative_to(path)), 0)
+            for table, frames in tables.items():
+                frames.append(run.profile[table].with_columns(profile_id=pl.lit(run.id)))
+    if len(refusals) > MOST_REFUSALS:
+        refusals[MOST_REFUSALS:] = [f"passed over {len(refusals) - MOST_REFUSALS} more files"]
+    benchmarks, metrics, telemetry = (
+        pl.concat(frames, how="diagonal").with_columns(pl.col(pl.Categorical).cast(pl.String))
+        for frames in tables.values()
+    )
+    return Recorded(
+        benchmarks, metrics.filter(pl.col("section").is_in(_SECTIONS)), telemetry, {}, turns, warnings + refusals
+    )

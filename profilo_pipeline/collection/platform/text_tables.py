@@ -1,0 +1,25 @@
+"""Rows of text, the first of them the header, for a terminal or for Markdown."""
+
+from collections.abc import Sequence
+
+from profilo_pipeline.diagnosis.rendering.markdown import _text as markdown_text
+from profilo_pipeline.diagnosis.rendering.wording import printable
+
+Rows = Sequence[Sequence[str]]
+
+
+def figure(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.1f}" if abs(value) >= 100 and not isinstance(value, int) else f"{value:.4g}"
+
+
+def aligned(rows: Rows) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in rows)
+    return "\n".join(printable(f"  {line}".rstrip()) for line in lines)
+
+
+def in_markdown(rows: Rows) -> str:
+    header, *lines = (f"| {' | '.join(map(markdown_text, row))} |" for row in rows)
+    return "\n".join([header, "|---" * len(rows[0]) + "|", *lines])
