@@ -1,5 +1,6 @@
 """Atomic writes and content keys. A reader sees a whole file or folder, or none."""
 
+import errno
 import hashlib
 import os
 import shutil
@@ -11,10 +12,13 @@ from typing import TypeVar
 
 import msgspec
 
-from profilo_pipeline.errors import InputError
+from profilo_pipeline.errors import InputError, ProfiloError
 
 # Of everything under the home folder. A change of layout or meaning raises it and brings a migration.
 FORMAT_VERSION = 1
+
+DRAFT = ".draft-"
+_NO_ROOM = ("No space left on device", "Disk quota exceeded", "database or disk is full")
 
 Record = TypeVar("Record")
 
@@ -24,14 +28,27 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts, order="deterministic")).hexdigest()[:16]
 
 
-def write_file(path: Path, data: bytes) -> None:
-    draft = _draft_beside(path)
+@contextmanager
+def full_disk_explained(path: Path) -> Iterator[None]:
+    """By the message, because Polars, SQLite and safetensors each have an error of their own for it."""
     try:
-        draft.write_bytes(data)
-        _flush(draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        yield
+    except Exception as error:
+        if isinstance(error, ProfiloError) or not any(words in str(error) for words in _NO_ROOM):
+            raise
+        raise ProfiloError(f"{path}: the disk is full; what was stored before is intact") from error
+
+
+def write_file(path: Path, data: bytes) -> None:
+    with full_disk_explained(path):
+        draft = _draft_beside(path)
+        try:
+            draft.write_bytes(data)
+            _flush(draft)
+            draft.replace(path)
+            _flush(path.parent)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def write_record(path: Path, record: object) -> None:
@@ -53,20 +70,22 @@ def read_record(path: Path, kind: type[Record]) -> Record:
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield a draft that becomes `path` on success. Folders are named by content, so the first writer wins."""
-    draft = _draft_beside(path)
-    draft.mkdir()
-    try:
-        yield draft
-        for file in draft.rglob("*"):
-            if file.is_file():
-                _flush(file)
+    with full_disk_explained(path):
+        draft = _draft_beside(path)
+        draft.mkdir()
         try:
-            draft.rename(path)
-        except OSError:
-            if not path.is_dir():
-                raise
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+            yield draft
+            for each in (*draft.rglob("*"), draft):
+                if each.exists():
+                    _flush(each)
+            try:
+                draft.rename(path)
+            except OSError:
+                if not path.is_dir():
+                    raise
+            _flush(path.parent)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 def remove_folder(path: Path) -> None:
@@ -84,9 +103,17 @@ def finished(folder: Path, pattern: str = "*") -> list[Path]:
 
 def _draft_beside(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".draft-{uuid.uuid4().hex}")
+    return path.with_name(f"{DRAFT}{uuid.uuid4().hex}")
 
 
 def _flush(path: Path) -> None:
-    with path.open("rb") as file:
-        os.fsync(file.fileno())
+    """A folder too: until it is flushed, a power cut can undo a rename in it."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # Some network file systems cannot flush a folder.
+        if error.errno != errno.EINVAL:
+            raise
+    finally:
+        os.close(descriptor)

@@ -1,7 +1,9 @@
 """The definitions, and running the whole graph in this process."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -11,10 +13,15 @@ import dagster as dg
 from profilo_pipeline import assets
 from profilo_pipeline.assets.jobs import pipeline_job
 from profilo_pipeline.assets.progress import terminal_progress
+from profilo_pipeline.assets.sensors import failure_causes
 from profilo_pipeline.evaluation.scores import Score
 from profilo_pipeline.resources import ComputeResource, LakeResource, MlflowResource, ModelServerResource
-from profilo_pipeline.resources.instance import dagster_home
+from profilo_pipeline.resources.instance import open_instance
+from profilo_pipeline.resources.run_inputs import run_inputs
+from profilo_pipeline.resources.turns import FROM_COMMAND_TAG
 from profilo_pipeline.settings import Settings
+from profilo_pipeline.storage import full_disk_explained
+from profilo_pipeline.tracking import webhook
 
 
 def build_definitions(
@@ -27,6 +34,7 @@ def build_definitions(
         "mlflow": MlflowResource(),
         "compute": ComputeResource(),
         "model_server": ModelServerResource(),
+        "run_inputs": run_inputs,
     }
     found = {id(value): value for module in modules for value in vars(module).values()}.values()
     return dg.Definitions(
@@ -52,23 +60,16 @@ class Outcome:
 def run_pipeline(settings: Settings, resources: Mapping[str, Any]) -> Outcome:
     """Recorded in the same Dagster instance as runs from the UI."""
     job = build_definitions(resources, {"progress": terminal_progress}).resolve_job_def(pipeline_job.name)
-    with dg.DagsterInstance.from_config(str(dagster_home(settings))) as instance:
-        result = job.execute_in_process({"loggers": {"progress": {}}}, instance, raise_on_error=False)
+    with full_disk_explained(settings.home), open_instance(settings) as instance:
+        result = job.execute_in_process(
+            {"loggers": {"progress": {}}}, instance, raise_on_error=False, tags={FROM_COMMAND_TAG: "true"}
+        )
+        failures = [] if result.success else failure_causes(instance, result.run_id)
+    if failures:
+        webhook.report_failure(settings, job.name, result.run_id, "; ".join(failures), partial(print, file=sys.stderr))
     done = {event.step_key for event in result.get_step_success_events()}
-    failures = [
-        f"{check.asset_key.to_user_string()}: {check.description}"
-        for check in result.get_asset_check_evaluations()
-        if not check.passed
-    ]
     return Outcome(
         scores=result.output_for_node("benchmark_scores")["scores"] if "benchmark_scores" in done else [],
         deployed_version=result.output_for_node("deployment") if "deployment" in done else None,
-        failures=failures or [_cause(event) for event in result.get_step_failure_events()],
+        failures=failures,
     )
-
-
-def _cause(event: dg.DagsterEvent) -> str:
-    error = event.step_failure_data.error
-    cause = error and (error.cause or error)
-    message = cause.message.strip().removeprefix("profilo_pipeline.errors.") if cause else ""
-    return f"{event.step_key}: {message}"

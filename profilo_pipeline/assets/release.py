@@ -8,6 +8,7 @@ from profilo_pipeline.evaluation import gate
 from profilo_pipeline.resources import ComputeResource, MlflowResource, ModelServerResource
 from profilo_pipeline.serving.deployment import Deployment
 from profilo_pipeline.serving.model_server import backend
+from profilo_pipeline.serving.rollout import roll_out
 from profilo_pipeline.settings import SERVED_MODEL_NAME
 from profilo_pipeline.training.adapters import record_of
 
@@ -25,7 +26,9 @@ def champion_model(
     decision = gate.decide(benchmark_scores["scores"], list(adapters))
     context.log.info(decision.reason)
     if decision.winner:
-        registry.promote(tracker.client, adapters[decision.winner], decision.reason)
+        winner = registry.version_of(tracker.client, adapters[decision.winner])
+        registry.set_tag(tracker.client, winner, registry.GATE, decision.reason)
+        registry.set_champion(tracker.client, str(winner.version))
     champion = registry.champion(tracker.client)
     if champion is None:
         raise dg.Failure(f"there is no champion: {decision.reason}")
@@ -63,7 +66,7 @@ def deployment(
         lineage={"mlflow_run": champion.run_id, **champion.tags},
     )
     context.log.info(f"testing version {champion.version} behind {backend()}")
-    answer = model_server.deploy(planned)
+    answer = roll_out(planned, compute.settings, model_server.start_timeout_s)
     prune_merged(home, keep=merged)
     return dg.Output(
         planned.model_version,

@@ -1,9 +1,18 @@
 """What is known of a profile's true cause. One file a profile, so the latest word stands."""
 
-from typing import Literal
+import logging
+import math
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
 
 import msgspec
 
+from profilo_pipeline.diagnosis.catalogue import bottlenecks
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.profiles.lake import Lake
+from profilo_pipeline.profiles.reading import Run
+from profilo_pipeline.profiles.secrets import mask
 from profilo_pipeline.settings import Settings
 from profilo_pipeline.storage import finished, read_record, write_record
 
@@ -14,13 +23,45 @@ class Feedback(msgspec.Struct, frozen=True):
     said: str | None = None  # what Profilo had named; where it differs, it is the rejected side of a preference pair
     measured_speedup: float | None = None  # of the whole run, after the fix
     origin: Literal["feedback", "pair"] = "feedback"  # a user's word, or a workload that was run with a planted fault
+    note: str = ""
+    model_version: str | None = None  # that had answered, if one had
+    at: datetime | None = None  # when it was recorded
 
 
 def record_feedback(settings: Settings, feedback: Feedback) -> None:
-    write_record(settings.open_home() / "feedback" / f"{feedback.profile_id}.json", feedback)
+    _check(feedback)
+    stamped = msgspec.structs.replace(feedback, note=mask(feedback.note), at=datetime.now(UTC))
+    write_record(_file(settings, feedback.profile_id), stamped)
+
+
+def give_feedback(settings: Settings, run: Run, bottleneck: str, **details: Any) -> Feedback:
+    """With the profile, without which it could not become an example."""
+    feedback = Feedback(run.id, bottleneck, **details)
+    _check(feedback)
+    Lake(settings).ingest([run], logging.getLogger(__name__).debug)
+    record_feedback(settings, feedback)
+    return feedback
+
+
+def forget_feedback(settings: Settings, profile_id: str) -> None:
+    _file(settings, profile_id).unlink(missing_ok=True)
 
 
 def all_feedback(settings: Settings) -> dict[str, Feedback]:
     """By profile."""
-    records = (read_record(file, Feedback) for file in finished(settings.home / "feedback", "*.json"))
+    records = (read_record(file, Feedback) for file in finished(settings.open_home() / "feedback", "*.json"))
     return {record.profile_id: record for record in records}
+
+
+def _check(feedback: Feedback) -> None:
+    for name in (feedback.bottleneck, feedback.said):
+        if name is not None and name not in bottlenecks():
+            raise InputError(f"{name}: no such bottleneck; give one of: {', '.join(bottlenecks())}")
+    if feedback.measured_speedup is not None and not 0 < feedback.measured_speedup < math.inf:
+        raise InputError(f"{feedback.measured_speedup}: a speed-up is the time before over the time after, as in 1.4")
+
+
+def _file(settings: Settings, profile_id: str) -> Path:
+    if not profile_id.replace("-", "").replace("_", "").isalnum():
+        raise InputError(f"{profile_id}: is not the id of a profile")
+    return settings.open_home() / "feedback" / f"{profile_id}.json"

@@ -60,6 +60,11 @@ class Ingested:
     already_stored: list[str] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
 
+    def __add__(self, other: "Ingested") -> "Ingested":
+        return Ingested(
+            self.added + other.added, self.already_stored + other.already_stored, self.refused + other.refused
+        )
+
 
 @dataclass(frozen=True)
 class Refused:

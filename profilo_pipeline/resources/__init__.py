@@ -1,20 +1,22 @@
 """Dagster resources. Torch and MLflow are imported where they are used, so that the code location loads quickly."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
+import dagster as dg
 from pydantic import Field
 
+from profilo_pipeline.errors import ProfiloError
 from profilo_pipeline.examples.cases import Case, load_cases
 from profilo_pipeline.examples.store import DatasetStore
+from profilo_pipeline.profiles.inbox import Inbox
 from profilo_pipeline.profiles.lake import Ingested, Lake
 from profilo_pipeline.profiles.reading import find_runs, sources_at
-from profilo_pipeline.prompting.answer import Answer
 from profilo_pipeline.resources.compute import ComputeResource
 from profilo_pipeline.resources.home import AtHome
-from profilo_pipeline.serving.deployment import Deployment
-from profilo_pipeline.serving.rollout import roll_out
+from profilo_pipeline.resources.turns import training_turn
 from profilo_pipeline.storage import finished
 
 if TYPE_CHECKING:
@@ -44,13 +46,11 @@ class LakeResource(AtHome):
     def datasets(self) -> DatasetStore:
         return DatasetStore(self.settings)
 
-    def paths_to_ingest(self) -> list[Path]:
-        inbox = self.settings.open_home() / "inbox"
-        inbox.mkdir(exist_ok=True)
-        return [inbox, *map(Path, self.profile_paths)]
-
     def ingest(self, log: Callable[[str], object]) -> Ingested:
-        return self.profiles.ingest(find_runs(sources_at(self.paths_to_ingest())), log)
+        return Inbox(self.settings).ingest(log) + self.profiles.ingest(find_runs(sources_at(self.profile_paths)), log)
+
+    def paths_to_ingest(self) -> list[Path]:
+        return [Inbox(self.settings).folder, *map(Path, self.profile_paths)]
 
     def all_example_files(self) -> list[Path]:
         return [*finished(self.settings.home / "examples", "*.jsonl"), *map(Path, self.example_files)]
@@ -60,7 +60,20 @@ class LakeResource(AtHome):
 
 
 class MlflowResource(AtHome):
-    """Runs and model versions, in SQLite under the home folder."""
+    """Runs and model versions. A pipeline run that uses them waits until no other does."""
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Generator[Self, None, None]:
+        from profilo_pipeline.tracking import pruning
+
+        if not (context.instance and context.run and context.log):
+            raise ProfiloError("the MLflow resource can be used only in a run")
+        # A wrong setting should be refused now, and not after the training.
+        pruning.versions_to_keep(self.settings)
+        self.tracker()
+        with training_turn(self.settings, context.instance, context.run.run_id, context.log.info):
+            pruning.sweep_drafts(self.settings)
+            yield self
 
     def tracker(self) -> "Tracker":
         from profilo_pipeline.tracking.runs import Tracker
@@ -68,7 +81,7 @@ class MlflowResource(AtHome):
         return Tracker(self.settings)
 
     def champion_adapter(self) -> str | None:
-        """Its key."""
+        """Its key; None if there is none that today's prompts can be put to."""
         from profilo_pipeline.tracking import registry
 
         champion = registry.champion(self.tracker().client)
@@ -79,6 +92,3 @@ class ModelServerResource(AtHome):
     """The server of `profilo up` if that is running, and otherwise a temporary one."""
 
     start_timeout_s: int = Field(default=900, description="How long the server may take to load the model.")
-
-    def deploy(self, deployment: Deployment) -> Answer:
-        return roll_out(deployment, self.settings, self.start_timeout_s)

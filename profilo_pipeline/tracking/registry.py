@@ -5,47 +5,105 @@ from pathlib import Path
 
 from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
 
-from profilo_pipeline.errors import ProfiloError
-from profilo_pipeline.settings import SERVED_MODEL_NAME
+from profilo_pipeline.errors import InputError, ProfiloError
+from profilo_pipeline.settings import SERVED_MODEL_NAME, Settings
+from profilo_pipeline.storage import new_folder
 from profilo_pipeline.tracking.runs import Stage
 
 CHAMPION = "champion"
-_KEY_TAG = "adapter"
+ARTIFACT = "adapter"
+
+# A version's tags, besides its lineage.
+KEY = "adapter"
+GATE = "gate"  # the verdict and its reasons
+LEADS_ON = "leads_on"
+TRAINED_WITH = "trained_with"  # the versions that one run trained, itself among them
+DEPLOYED = "deployed"  # when it was first served
+PREDECESSOR = "predecessor"  # the version that it replaced
+REVERTED = "reverted"  # why its deployment failed
+ROLLED_BACK = "rolled_back"
+PRUNED = "pruned"  # its files are gone
+
+
+def versions(client: MlflowClient) -> list[ModelVersion]:
+    """The latest first."""
+    found = client.search_model_versions(f"name = '{SERVED_MODEL_NAME}'")
+    return sorted(found, key=lambda each: -int(each.version))
+
+
+def get_version(client: MlflowClient, number: str) -> ModelVersion:
+    try:
+        return client.get_model_version(SERVED_MODEL_NAME, number)
+    except MlflowException as error:
+        if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+            raise
+        raise InputError(f"version {number}: MLflow has no such version of {SERVED_MODEL_NAME}") from error
 
 
 def find_version(client: MlflowClient, adapter_key: str) -> ModelVersion | None:
-    found = client.search_model_versions(f"name = '{SERVED_MODEL_NAME}' and tags.{_KEY_TAG} = '{adapter_key}'")
+    found = client.search_model_versions(f"name = '{SERVED_MODEL_NAME}' and tags.{KEY} = '{adapter_key}'")
     return found[0] if found else None
 
 
+def version_of(client: MlflowClient, adapter_key: str) -> ModelVersion:
+    if found := find_version(client, adapter_key):
+        return found
+    raise ProfiloError(f"adapter {adapter_key} is not registered in MLflow; materialize the adapters again")
+
+
 def register(stage: Stage, adapter: Path, lineage: Mapping[str, str]) -> ModelVersion:
-    """An adapter that is reused keeps the version that it has."""
+    """An adapter that is reused, or trained again after it was pruned, keeps the version that it has."""
     client = stage.client
     if version := find_version(client, adapter.name):
+        if PRUNED in version.tags:
+            client.log_artifacts(version.run_id, str(adapter), ARTIFACT)
+            set_tag(client, version, PRUNED, None)
         return version
     if not _is_registered(client):
         client.create_registered_model(SERVED_MODEL_NAME, description="LoRA adapters that diagnose GPU profiles")
-    client.log_artifacts(stage.run_id, str(adapter), "adapter")
-    source = f"{client.get_run(stage.run_id).info.artifact_uri}/adapter"
-    return client.create_model_version(SERVED_MODEL_NAME, source, stage.run_id, {_KEY_TAG: adapter.name, **lineage})
+    client.log_artifacts(stage.run_id, str(adapter), ARTIFACT)
+    source = f"{client.get_run(stage.run_id).info.artifact_uri}/{ARTIFACT}"
+    return client.create_model_version(SERVED_MODEL_NAME, source, stage.run_id, {KEY: adapter.name, **lineage})
 
 
 def adapter_key(version: ModelVersion) -> str:
-    return version.tags[_KEY_TAG]
+    return version.tags[KEY]
+
+
+def adapter_folder(client: MlflowClient, version: ModelVersion, settings: Settings) -> Path:
+    """Fetched from MLflow if this home folder lacks it."""
+    folder = settings.home / "adapters" / adapter_key(version)
+    if not folder.exists():
+        if not client.list_artifacts(version.run_id, ARTIFACT):
+            raise ProfiloError(f"version {version.version}: its adapter is neither in {folder.parent} nor in MLflow")
+        with new_folder(folder) as draft:
+            fetched = Path(client.download_artifacts(version.run_id, ARTIFACT, str(draft)))
+            for file in list(fetched.iterdir()):
+                file.rename(draft / file.name)
+            fetched.rmdir()
+    return folder
 
 
 def champion(client: MlflowClient) -> ModelVersion | None:
     aliases = client.get_registered_model(SERVED_MODEL_NAME).aliases if _is_registered(client) else {}
-    return client.get_model_version(SERVED_MODEL_NAME, str(aliases[CHAMPION])) if CHAMPION in aliases else None
+    return get_version(client, str(aliases[CHAMPION])) if CHAMPION in aliases else None
 
 
-def promote(client: MlflowClient, adapter_key: str, reason: str) -> None:
-    found = find_version(client, adapter_key)
-    if found is None:
-        raise ProfiloError(f"adapter {adapter_key} is not registered in MLflow; materialize the adapters again")
-    client.set_model_version_tag(SERVED_MODEL_NAME, str(found.version), "gate", reason)
-    client.set_registered_model_alias(SERVED_MODEL_NAME, CHAMPION, str(found.version))
+def set_champion(client: MlflowClient, number: str | None) -> None:
+    if number is None:
+        client.delete_registered_model_alias(SERVED_MODEL_NAME, CHAMPION)
+    else:
+        client.set_registered_model_alias(SERVED_MODEL_NAME, CHAMPION, number)
+
+
+def set_tag(client: MlflowClient, version: ModelVersion, name: str, value: str | None) -> None:
+    """None removes it."""
+    if value is not None:
+        client.set_model_version_tag(SERVED_MODEL_NAME, str(version.version), name, value)
+    elif name in version.tags:
+        client.delete_model_version_tag(SERVED_MODEL_NAME, str(version.version), name)
 
 
 def _is_registered(client: MlflowClient) -> bool:

@@ -8,21 +8,52 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param
+from mlflow.entities import Metric, Param, Run
+from mlflow.exceptions import MlflowException
+from mlflow.utils.credentials import get_default_host_creds
+from mlflow.utils.rest_utils import http_request
 
+from profilo_pipeline.errors import ProfiloError
 from profilo_pipeline.settings import Settings
+from profilo_pipeline.tracking.location import MLFLOW_SETTING, mlflow_ui, remote_mlflow, store_uri
 
 EXPERIMENT = "profilo"
 _PIPELINE_RUN_TAG = "pipeline_run_id"
 
 
-def store_uri(settings: Settings) -> str:
-    return f"sqlite:///{settings.open_home() / 'mlflow.db'}"
-
-
 def connect(settings: Settings) -> MlflowClient:
     logging.getLogger("mlflow.store").setLevel(logging.WARNING)
-    return MlflowClient(store_uri(settings), store_uri(settings))
+    if remote := remote_mlflow(settings):
+        _require_answer(remote)
+    uri = store_uri(settings)
+    return MlflowClient(uri, uri)
+
+
+def _require_answer(server: str) -> None:
+    """The client alone would retry for minutes."""
+    try:
+        search = "/api/2.0/mlflow/registered-models/search"
+        status = http_request(get_default_host_creds(server), search, "GET", max_retries=1, timeout=30).status_code
+    except MlflowException as error:
+        raise ProfiloError(f"{MLFLOW_SETTING}: {server} does not answer") from error
+    if status != 200:
+        raise ProfiloError(f"{MLFLOW_SETTING}: {server} answers with status {status}; check the address and the login")
+
+
+def mlflow_server(settings: Settings) -> tuple[list[str], dict[str, str]] | None:
+    """The arguments of `python -m` and the environment for a server of our own; None where a remote one is set."""
+    # Creates the tables, so that the server and a first pipeline run do not both try to.
+    Tracker(settings)
+    if remote_mlflow(settings):
+        return None
+    arguments = ["mlflow", "server", "--host", settings.host, "--port", str(settings.ports["mlflow"]), "--workers", "1"]
+    arguments += ["--no-serve-artifacts", "--default-artifact-root", _artifact_root(settings)]
+    # The URI may hold a password. The job runner, which Profilo has no use for, is several more processes.
+    return arguments, {"MLFLOW_BACKEND_STORE_URI": store_uri(settings), "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+
+
+def _artifact_root(settings: Settings) -> str:
+    return (settings.home / "mlflow-artifacts").as_uri()
 
 
 @dataclass(frozen=True)
@@ -48,9 +79,9 @@ class Stage:
 class Tracker:
     def __init__(self, settings: Settings) -> None:
         self.client = connect(settings)
-        self._ui = settings.url("mlflow")
+        self._ui = mlflow_ui(settings)
         experiment = self.client.get_experiment_by_name(EXPERIMENT)
-        artifacts = (settings.home / "mlflow-artifacts").as_uri()
+        artifacts = None if remote_mlflow(settings) else _artifact_root(settings)
         self._experiment_id: str = (
             experiment.experiment_id
             if experiment
@@ -77,8 +108,17 @@ class Tracker:
             for each in (run_id, parent_id):
                 self.client.set_terminated(each, status)
 
+    def mark_killed(self, pipeline_run_id: str) -> None:
+        for parent in self._tagged(_PIPELINE_RUN_TAG, pipeline_run_id):
+            stages = self._tagged("mlflow.parentRunId", parent.info.run_id)
+            for run in (parent, *(stage for stage in stages if stage.info.status == "RUNNING")):
+                self.client.set_terminated(run.info.run_id, "KILLED")
+
+    def _tagged(self, name: str, value: str) -> list[Run]:
+        return self.client.search_runs([self._experiment_id], f"tags.`{name}` = '{value}'")
+
     def _parent(self, pipeline_run_id: str) -> str:
-        found = self.client.search_runs([self._experiment_id], f"tags.{_PIPELINE_RUN_TAG} = '{pipeline_run_id}'")
+        found = self._tagged(_PIPELINE_RUN_TAG, pipeline_run_id)
         if found:
             self.client.update_run(found[0].info.run_id, "RUNNING")
             return found[0].info.run_id

@@ -1,0 +1,94 @@
+"""The home folder's inbox. Each file or folder at its top is read once it is complete, and again if it changes."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.profiles.lake import Ingested, Lake
+from profilo_pipeline.profiles.reading import Refusal, find_runs, sources_at
+from profilo_pipeline.settings import Settings
+from profilo_pipeline.storage import fingerprint, finished, write_file
+
+QUIET_SETTING = "PROFILO_INBOX_QUIET"
+DEFAULT_QUIET_S = 10
+_UNFINISHED = (".part", ".partial", ".filepart", ".crdownload", ".tmp")
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    key: str  # changes with its files' names, sizes and times
+    files: list[Path]
+    changed_at: float
+
+
+class Inbox:
+    def __init__(self, settings: Settings) -> None:
+        self._lake = Lake(settings)
+        self.folder, self._read = settings.home / "inbox", self._lake.root / "inbox"
+        self.folder.mkdir(exist_ok=True)
+        quiet = settings.value(QUIET_SETTING) or str(DEFAULT_QUIET_S)
+        if not quiet.isdecimal():
+            raise InputError(f"{QUIET_SETTING}: {quiet!r} is not a whole number of seconds")
+        self.quiet_s = int(quiet)
+
+    def unread(self) -> list[Entry]:
+        entries = filter(None, map(_entry, finished(self.folder)))
+        return [entry for entry in entries if not (self._read / entry.key).exists()]
+
+    def complete(self) -> list[Entry]:
+        """A writer on another machine shows only in the times; one that pauses on this machine, in its open files."""
+        quiet = [entry for entry in self.unread() if time.time() - entry.changed_at >= self.quiet_s]
+        writing = _being_written() if quiet else set()
+        return [
+            entry
+            for entry in quiet
+            if not any(file.suffix in _UNFINISHED or os.path.realpath(file) in writing for file in entry.files)
+        ]
+
+    def ingest(self, log: Callable[[str], object]) -> Ingested:
+        # What was put there just before the run is meant for it.
+        if unread := self.unread():
+            age_s = time.time() - max(entry.changed_at for entry in unread)
+            time.sleep(min(max(self.quiet_s - age_s, 0), self.quiet_s))
+        entries = self.complete()
+        sources, refusals = [], []
+        for entry in entries:
+            try:
+                # A pipe would block.
+                sources += sources_at([entry.path]) if not entry.path.is_fifo() else []
+            except InputError as error:
+                refusals.append(Refusal(str(entry.path), str(error).removeprefix(f"{entry.path}: ")))
+        result = self._lake.ingest(refusals, log) + self._lake.ingest(find_runs(sources), log)
+        for entry in entries:
+            write_file(self._read / entry.key, b"")
+        for entry in self.unread():
+            log(f"passed over {entry.path}: it is still being written")
+        return result
+
+
+def _entry(path: Path) -> Entry | None:
+    """None if it has no file, or loses one while it is listed."""
+    files = sorted(file for file in path.rglob("*") if not file.is_dir()) if path.is_dir() else [path]
+    try:
+        states = [file.stat() if file.exists() else file.lstat() for file in files]
+    except FileNotFoundError:
+        return None
+    names = [os.fsencode(file.relative_to(path.parent)) for file in files]
+    key = fingerprint(names, [(state.st_size, state.st_mtime_ns) for state in states])
+    # Not the time of modification, which copying tools set back.
+    return Entry(path, key, files, max(state.st_ctime for state in states)) if files else None
+
+
+def _being_written() -> set[str]:
+    paths: set[str] = set()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            paths.update(file.path for file in process.open_files() if getattr(file, "mode", "r") != "r")
+    return paths
