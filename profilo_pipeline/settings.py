@@ -1,6 +1,7 @@
 """The home folder, addresses and limits, from the environment or from `.env` in the working folder."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,6 +28,8 @@ class Settings:
     host: str = "127.0.0.1"
     ports: dict[str, int] = field(default_factory=DEFAULT_PORTS.copy)
     model_timeout_s: float = 60.0
+    model_url: str | None = None  # of a vLLM that somebody else runs, without /v1
+    model_key: str | None = field(default=None, repr=False)
     recipe: str = "quick"
     base_model: str | None = None
 
@@ -40,11 +43,23 @@ class Settings:
                 raise InputError(f"{name}: {text!r} is not a whole number from 1 to {most}")
             return int(text)
 
+        def matching(name: str, pattern: str, what: str) -> str:
+            text = values.get(name, "").strip()
+            # Without the value, which may be a secret.
+            if text and not re.fullmatch(pattern, text):
+                raise InputError(f"{name}: is not {what}")
+            return text
+
+        url = matching(
+            "PROFILO_MODEL_URL", r"https?://[^\s@?#/]+(/[^\s?#]*)?", "like http://HOST:PORT, with no password"
+        )
         return cls(
             home=Path(values.get("PROFILO_HOME") or ".profilo").expanduser().resolve(),
             host=values.get("PROFILO_HOST") or cls.host,
             ports={name: positive(f"PROFILO_{name.upper()}_PORT", port, 65535) for name, port in DEFAULT_PORTS.items()},
             model_timeout_s=positive("PROFILO_MODEL_TIMEOUT", int(cls.model_timeout_s), 3600),
+            model_url=url.rstrip("/").removesuffix("/v1") or None,
+            model_key=matching("PROFILO_MODEL_API_KEY", r"[!-~]+", "printable ASCII without spaces") or None,
             recipe=values.get("PROFILO_RECIPE") or cls.recipe,
             base_model=values.get("BASE_MODEL") or None,
         )
@@ -55,6 +70,8 @@ class Settings:
         return os.environ.get(name, _dotenv().get(name)) or None
 
     def url(self, service: str) -> str:
+        if service == "model" and self.model_url:
+            return self.model_url
         host = "127.0.0.1" if self.host == "0.0.0.0" else self.host
         return f"http://{host}:{self.ports[service]}"
 

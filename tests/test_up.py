@@ -1,102 +1,96 @@
-"""`profilo up` with all its servers, and the page in a real browser."""
+"""`profilo up` with all its servers."""
 
 import json
-import shutil
 import signal
 import socket
-import subprocess
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
-from command import PROFILO, processes_of, profilo
-from playwright.sync_api import expect, sync_playwright
-from streamlit.testing.v1 import AppTest
+from command import processes_of, profilo
+from services import START_TIMEOUT_S, copy_home, free_ports, profilo_up
 
-import profilo_pipeline
+from profilo_pipeline import diagnose
 from profilo_pipeline.serving.deployment import Deployment
-from profilo_pipeline.serving.processes import free_port
-from profilo_pipeline.settings import DEFAULT_PORTS, Settings
+from profilo_pipeline.serving.follow_up import follow_up
+from profilo_pipeline.serving.processes import wait_until
+from profilo_pipeline.serving.rollout import TEST_INPUT
+from profilo_pipeline.serving.status import Status
+from profilo_pipeline.settings import DEFAULT_PORTS
 
-TRACE = Path(__file__).parent / "samples" / "torch-trace" / "misaligned.json"
-
-
-@pytest.fixture(autouse=True)
-def _free_ports(monkeypatch, settings):
-    for service in DEFAULT_PORTS:
-        monkeypatch.setenv(f"PROFILO_{service.upper()}_PORT", str(free_port()))
-
-
-@contextmanager
-def up():
-    with subprocess.Popen([PROFILO, "up"], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield [process.stdout.readline() for _ in DEFAULT_PORTS]
-        finally:
-            process.send_signal(signal.SIGTERM)
-    assert process.returncode == 0
+PASTE = Path(__file__).parent / "samples" / "pasted-metrics" / "loader.txt"
 
 
 def test_a_port_in_use_is_reported_with_its_setting(monkeypatch):
+    free_ports(monkeypatch)
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        monkeypatch.setenv("PROFILO_MLFLOW_PORT", str(taken.getsockname()[1]))
+        port = taken.getsockname()[1]
+        monkeypatch.setenv("PROFILO_APP_PORT", str(port))
         done = profilo("up")
     assert done.returncode == 1
-    assert "set PROFILO_MLFLOW_PORT" in done.stderr
+    assert done.stderr == f"profilo: cannot listen on 127.0.0.1:{port} (Address already in use); set PROFILO_APP_PORT\n"
 
 
-def test_the_page_diagnoses_a_paste_and_says_who_answered():
-    page = AppTest.from_file(
-        str(Path(profilo_pipeline.__file__).parent / "dashboard" / "app.py"), default_timeout=30
-    ).run()
-    page.text_area[0].set_value("Kernel: k\nVALUUtilization: 20% ![x](http://localhost/x.png)")
-    page.button[0].click().run()
-    assert page.header[0].value == "Lanes of a wave take different paths"
-    assert "rules. The model did not answer: none is deployed" in page.text[0].value
-    assert not any("x.png" in element.value for element in [*page.markdown, *page.caption, *page.subheader])
+def test_a_home_of_a_newer_release_is_refused(settings, monkeypatch):
+    free_ports(monkeypatch)
+    settings.home.mkdir()
+    (settings.home / "home.json").write_text('{"format_version": 99}')
+    done = profilo("up")
+    assert (done.returncode, "has format 99" in done.stderr) == (2, True)
+
+
+def child(up, service):
+    port = str(up.settings.ports[service])
+    children = psutil.Process(up.process.pid).children()
+    alive = (each for each in children if each.status() != psutil.STATUS_ZOMBIE)
+    return next((each for each in alive if any(word.rpartition("=")[2] == port for word in each.cmdline())), None)
+
+
+def answers(url):
+    try:
+        return httpx.get(url, timeout=30).is_success
+    except httpx.HTTPError:
+        return False
 
 
 @pytest.mark.full
-def test_up_starts_without_a_champion_follows_the_deployment_and_leaves_nothing(trained, settings, monkeypatch):
-    monkeypatch.setenv("PROFILO_RECIPE", str(trained.recipe))
-    shutil.copytree(trained.settings.home, settings.home)
+def test_up_starts_without_a_champion_follows_the_deployment_restarts_and_leaves_nothing(
+    trained, settings, monkeypatch
+):
+    copy_home(trained, settings)
     Deployment.clear(settings)
-    settings = Settings.load()
-    with up() as lines:
-        assert all(any(settings.url(service) in line for line in lines) for service in DEFAULT_PORTS)
-        assert "none is deployed" in profilo("diagnose", TRACE, "--engine", "model").stderr
+    with profilo_up(monkeypatch) as up:
+        assert all(any(up.settings.url(service) in line for line in up.lines) for service in DEFAULT_PORTS)
+        assert "already running" in profilo("up").stderr
+        assert "none is deployed" in profilo("diagnose", PASTE, "--engine", "model").stderr
 
         assert profilo(*trained.arguments).returncode == 0
-        report = json.loads(profilo("diagnose", TRACE, "--engine", "model", "--json").stdout)
-        assert (report["engine"], report["findings"][0]["bottleneck"]) == ("model", "gemm_misalignment")
-        assert httpx.get(settings.url("mlflow") + "/api/2.0/mlflow/registered-models/get?name=profiloai").is_success
+        report = json.loads(profilo("diagnose", "-", "--engine", "model", "--json", stdin=TEST_INPUT).stdout)
+        assert (report["engine"], report["model_version"]) == ("model", Deployment.load(settings).model_version)
+        assert answers(up.settings.url("mlflow") + "/api/2.0/mlflow/registered-models/get?name=profiloai")
+        assert "".join(follow_up(diagnose(PASTE, engine="rules"), "Why?"))
 
-        with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            expect.set_options(timeout=60_000)
-            page.goto(settings.url("app"))
-            page.locator("input[type=file]").set_input_files(TRACE)
-            expect(page.get_by_text("misaligned.json")).to_be_visible()
-            page.get_by_role("button", name="Diagnose").click()
-            expect(page.get_by_text(f"Engine: model, version {report['model_version']}")).to_be_visible()
+        killed = {service: child(up, service) for service in DEFAULT_PORTS}
+        for process in killed.values():
+            process.kill()
+        wait_until(lambda: Status.of_running(settings).failure, START_TIMEOUT_S, "the report of the failure")
+        assert "model ended with status -9" in diagnose(PASTE).engine_note
+        wait_until(lambda: Status.of_running(settings).serving, START_TIMEOUT_S, "the model server")
+        assert diagnose(text=TEST_INPUT, engine="model").engine == "model"
+        for service in ("app", "dagster", "mlflow"):
+            url = up.settings.url(service)
+            wait_until(lambda url=url, service=service: child(up, service) and answers(url), START_TIMEOUT_S, service)
+            assert child(up, service) != killed[service]
+    assert (up.process.returncode, processes_of(settings.home)) == (0, [])
 
-            page.goto(settings.url("dagster") + "/asset-groups")
-            page.get_by_role("button", name="Materialize all").click()
-            assert statuses_once_done(settings, runs=3) == ["SUCCESS"] * 3
-    assert [command for command in processes_of(settings.home) if "pytest" not in " ".join(command)] == []
 
-
-def statuses_once_done(settings, runs):
-    for _ in range(240):
-        reply = httpx.post(
-            settings.url("dagster") + "/graphql",
-            json={"query": "{runsOrError {... on Runs {results {status}}}}"},
-            timeout=30,
-        )
-        statuses = [run["status"] for run in reply.json()["data"]["runsOrError"]["results"]]
-        if len(statuses) == runs and set(statuses) <= {"SUCCESS", "FAILURE"}:
-            break
-        time.sleep(1)
-    return statuses
+@pytest.mark.full
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_no_process_outlives_up(settings, monkeypatch, number):
+    with profilo_up(monkeypatch) as up:
+        up.process.send_signal(number)
+        assert up.process.wait() == (0 if number == signal.SIGINT else -number)
+    if number == signal.SIGKILL:
+        wait_until(lambda: not processes_of(settings.home), 120, "the clean-up")
+    assert (processes_of(settings.home), Status.of_running(settings)) == ([], None)

@@ -3,6 +3,7 @@
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -10,58 +11,79 @@ from pathlib import Path
 import click
 
 from profilo_pipeline.errors import ProfiloError
-from profilo_pipeline.serving.deployment import Deployment
-from profilo_pipeline.serving.follower import Follower, Status
+from profilo_pipeline.serving.follower import following
 from profilo_pipeline.serving.processes import Server, require_free, stop_on_signals
+from profilo_pipeline.serving.status import Status
+from profilo_pipeline.serving.supervision import Supervised
 from profilo_pipeline.settings import Settings
 
-TITLES = {"app": "Diagnose", "dagster": "Dagster", "mlflow": "MLflow"}
 _HEALTH = {"app": "/_stcore/health", "dagster": "/server_info", "mlflow": "/health"}
 
 
 @click.command()
 def up() -> None:
-    """Start the app, Dagster, MLflow and the model server. Ctrl-C ends them all."""
+    """Start the app, Dagster, MLflow and the model server, and keep them running. Ctrl-C ends them all."""
     settings = Settings.load()
     settings.open_home()
     if running := Status.of_running(settings):
         raise ProfiloError(f"`profilo up` is already running for {settings.home}, as process {running.pid}")
-    for service, port in settings.ports.items():
-        require_free(settings.host, port, f"PROFILO_{service.upper()}_PORT")
+    commands = _commands(settings)
+    own = [*commands, *([] if settings.model_url else ["model"])]
+    require_free(settings.host, {f"PROFILO_{name.upper()}_PORT": settings.ports[name] for name in own})
     stop_on_signals()
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         try:
-            _serve(settings, stack)
+            _serve(settings, commands, stack)
         finally:
-            click.echo("Stopping.", err=True)
-            # A second Ctrl-C would cut the clean-up short and leave servers behind.
+            # A second Ctrl-C would cut the clean-up short.
             for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 signal.signal(number, signal.SIG_IGN)
+            _say("Stopping.")
 
 
-def _serve(settings: Settings, stack: ExitStack) -> None:
-    click.echo(f"Starting; the logs are in {settings.home / 'logs'}", err=True)
-    model = Follower(settings, partial(click.echo, err=True))
-    stack.callback(model.stop)
+def _serve(settings: Settings, commands: dict[str, tuple[list[str], dict[str, str]]], stack: ExitStack) -> None:
+    logs = settings.home / "logs"
+    _say(f"Starting; the logs are in {logs}")
+    if settings.host not in ("127.0.0.1", "localhost"):
+        guarded = "only the model's API asks for a key" if settings.model_key else "none asks for a password"
+        _say(f"Whoever can reach {settings.host} can use these servers: {guarded}.")
+    model = stack.enter_context(following(settings, _say))
     servers = []
-    for name, (command, environment) in _commands(settings).items():
+    for name, (command, environment) in commands.items():
         health = settings.url(name) + _HEALTH[name]
-        servers.append(
-            Server(name, [sys.executable, "-m", *command], health, settings.home / "logs", environment=environment)
-        )
-        stack.callback(servers[-1].stop)
-    while not (all(server.is_ready() for server in servers) and model.is_settled):
-        model.tend()
-        time.sleep(0.5)
-    for name, title in TITLES.items():
-        click.echo(f"{title:<10}{settings.url(name)}")
-    waiting = "" if Deployment.load(settings) else "  (starts once the pipeline has deployed a champion)"
-    click.echo(f"{'Model':<10}{settings.url('model')}/v1{waiting}")
+        start = partial(Server, name, [sys.executable, "-m", *command], health, logs, environment=environment)
+        servers.append(Supervised(start, _say, must_start=True))
+    stack.callback(_stop, servers)
+    announced = False
     while True:
-        model.tend()
         for server in servers:
-            server.require_alive()
-        time.sleep(1)
+            server.tend()
+        if not announced and all(server.is_ready for server in servers) and model.is_settled:
+            _announce(settings, model.status)
+            announced = True
+        time.sleep(0.5)
+
+
+def _announce(settings: Settings, model: Status) -> None:
+    note = "  (starts once the pipeline has deployed a champion)" if not (model.wanted or settings.model_url) else ""
+    addresses = {
+        "Diagnose": settings.url("app"),
+        "Dagster": settings.url("dagster"),
+        "MLflow": settings.url("mlflow"),
+        "Model": f"{model.url}/v1{'  (not answering; the rules answer alone)' if model.failure else note}",
+    }
+    click.echo("\n".join(f"{title:<10}{address}" for title, address in addresses.items()))
+
+
+def _stop(servers: list[Supervised]) -> None:
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(Supervised.stop, servers))
+
+
+def _say(line: str) -> None:
+    # The terminal may be gone, or the disk full.
+    with suppress(OSError):
+        click.echo(line, err=True)
 
 
 def _commands(settings: Settings) -> dict[str, tuple[list[str], dict[str, str]]]:

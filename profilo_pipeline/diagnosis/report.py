@@ -41,6 +41,8 @@ class Finding(msgspec.Struct, frozen=True):
     fix: Fix
     speedup: Speedup | None
     next_step: str
+    unconfirmed: bool = False  # only the model names it
+    adapted_code: str = ""  # the user's code as the model would change it; nothing has run it
 
 
 class KernelTotal(msgspec.Struct, frozen=True):
@@ -80,7 +82,9 @@ class Roofline(msgspec.Struct, frozen=True):
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     engine: Literal["rules", "model"]
     engine_note: str = ""
-    model_version: str | None = None
+    model_version: str | None = None  # whenever the model answered, whoever leads
+    lineage: dict[str, str] = {}  # of that version
+    second_opinion: Finding | None = None  # the model's, where it does not lead
     formats: list[str]
     gpu: str | None
     summary: Summary

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import msgspec
 
+from profilo_pipeline.errors import InputError, ModelError
+from profilo_pipeline.prompting.prompt import PROMPT_VERSION
 from profilo_pipeline.settings import Settings
 from profilo_pipeline.storage import read_record, write_record
 
@@ -28,6 +30,19 @@ class Deployment(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def load(cls, settings: Settings) -> "Deployment | None":
         return read_record(_file(settings), cls) if _file(settings).exists() else None
+
+    @classmethod
+    def to_ask(cls, settings: Settings) -> "Deployment":
+        """Raises ModelError if there is none that this release can ask."""
+        try:
+            deployment = cls.load(settings)
+        except (InputError, OSError) as error:
+            raise ModelError(str(error)) from error
+        if deployment is None:
+            raise ModelError("none is deployed; `profilo run` trains one")
+        if deployment.prompt_version != PROMPT_VERSION:
+            raise ModelError("it was trained for another release's prompt; `profilo run` retrains it")
+        return deployment
 
 
 def _file(settings: Settings) -> Path:

@@ -1,100 +1,120 @@
 """Diagnosing: the rules always run, and the deployed model is asked unless told otherwise."""
 
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from typing import Literal, get_args
 
 from msgspec.structs import replace
 
 from profilo_pipeline.diagnosis.by_rules import report_by_rules
+from profilo_pipeline.diagnosis.catalogue import bottlenecks
 from profilo_pipeline.diagnosis.evidence.gather import gather
-from profilo_pipeline.diagnosis.evidence.model import Evidence, Subject
-from profilo_pipeline.diagnosis.findings import Verdict, finding
-from profilo_pipeline.diagnosis.report import Finding, Report
+from profilo_pipeline.diagnosis.report import Report
 from profilo_pipeline.errors import InputError, ModelError
+from profilo_pipeline.profiles.profile import Profile
 from profilo_pipeline.profiles.reading import read_run, sources_at
 from profilo_pipeline.profiles.source import Source
 from profilo_pipeline.prompting.answer import Answer
-from profilo_pipeline.prompting.prompt import PROMPT_VERSION, Prompt, build_prompt
+from profilo_pipeline.prompting.kinds import input_kind
+from profilo_pipeline.prompting.prompt import ROOM
+from profilo_pipeline.serving.combining import combined
 from profilo_pipeline.serving.deployment import Deployment
 from profilo_pipeline.settings import Settings
 
 Engine = Literal["auto", "rules", "model"]
 ENGINES: tuple[Engine, ...] = get_args(Engine)
 
+# A JSON string that may be unfinished, up to its last whole escape.
+_OPEN_STRING = r'\s*:\s*"((?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*)'
+
 
 def diagnose(
-    *paths: str | PathLike[str], text: str | None = None, engine: Engine = "auto", gpu: str | None = None
+    *paths: str | PathLike[str],
+    text: str | None = None,
+    engine: Engine = "auto",
+    gpu: str | None = None,
+    code: str = "",
 ) -> Report:
-    """Diagnose files and folders, pasted `text`, or both, as one run.
+    """Diagnose files and folders, pasted `text`, or both, as one run. The model may adapt its fix to `code`.
 
     Raises InputError if nothing can be read, and ModelError if `engine` is "model" and the model cannot answer.
     """
     pasted = [] if text is None else [Source.from_text(text)]
-    return diagnose_sources([*sources_at(paths), *pasted], engine, gpu)
+    return diagnose_sources([*sources_at(paths), *pasted], engine, gpu, code)
 
 
-def diagnose_sources(sources: Sequence[Source], engine: Engine, gpu: str | None) -> Report:
-    if engine not in ENGINES:
-        raise InputError(f"{engine}: not an engine; choose from {', '.join(ENGINES)}")
-    profile = read_run(sources).profile
-    evidence = gather(profile, gpu)
-    by_rules = report_by_rules(profile, evidence)
-    if engine == "rules":
-        return by_rules
-    try:
-        by_model = _ask_model(evidence, by_rules)
-    except ModelError as error:
-        if engine == "model":
-            raise ModelError(f"the model did not answer: {error}") from error
-        return replace(by_rules, engine_note=f"The model did not answer: {error}.")
-    named = by_model.findings[0].bottleneck
-    if engine == "model" or named == by_rules.findings[0].bottleneck:
-        return by_model
-    note = (
-        f"The model says {named} instead. The rules lead, because it has not been shown to do better on real profiles."
-    )
-    return replace(by_rules, engine_note=note)
+def diagnose_sources(sources: Sequence[Source], engine: Engine, gpu: str | None, code: str = "") -> Report:
+    return Consultation(read_run(sources).profile, engine, gpu, code).report()
 
 
-def _ask_model(evidence: Evidence, by_rules: Report) -> Report:
-    settings = Settings.load()
-    try:
-        deployment = Deployment.load(settings)
-    except InputError as error:
-        raise ModelError(str(error)) from error
-    if deployment is None:
-        raise ModelError("none is deployed; `profilo run` trains one")
-    if deployment.prompt_version != PROMPT_VERSION:
-        raise ModelError("it was trained for another release's prompt; `profilo run` retrains it")
-    # Here, because httpx takes a tenth of a second to import.
-    from profilo_pipeline.serving.client import ask
-    from profilo_pipeline.serving.follower import Status
+class Consultation:
+    """A diagnosis in steps: `by_rules` at once, then the model's `drafts()`, then the `report()`."""
 
-    prompt = build_prompt(evidence)
-    running = Status.of_running(settings)
-    answer = ask(running.url if running else settings.url("model"), prompt, settings.model_timeout_s)
-    leading = by_rules.findings[0]
-    agrees = answer.bottleneck == leading.bottleneck
-    notes = ["The rules agree." if agrees else f"The rules say {leading.bottleneck} instead."]
-    if not answer.explanation:
-        notes.append("The model named the bottleneck; the wording is the catalogue's.")
-    others = [each for each in by_rules.findings if each.bottleneck != answer.bottleneck and each.speedup]
-    return replace(
-        by_rules,
-        engine="model",
-        engine_note=" ".join(notes),
-        model_version=deployment.model_version,
-        findings=[_model_finding(answer, prompt, by_rules.findings), *others],
-    )
+    def __init__(self, profile: Profile, engine: Engine = "auto", gpu: str | None = None, code: str = "") -> None:
+        if engine not in ENGINES:
+            raise InputError(f"{engine}: not an engine; choose from {', '.join(ENGINES)}")
+        self.profile, self.engine, self.code = profile, engine, Source.from_text(code).text.strip()
+        self.evidence = gather(profile, gpu)
+        self.by_rules = report_by_rules(profile, self.evidence)
+        self.answer: Answer | None = None  # the model's, once it has passed the checks
+        self._outcome: Report | ModelError | None = None
+        if engine == "rules":
+            self._outcome = _warned(self.by_rules, "the rules do not read your code" if self.code else "")
+
+    def drafts(self) -> Iterator[str]:
+        """The model's answer so far, in words. Nothing in it has been checked. A failure is left to `report`."""
+        if self._outcome is not None:
+            return
+        try:
+            settings = Settings.load()
+            Deployment.to_ask(settings)
+            # Here, because httpx takes a tenth of a second to import.
+            from profilo_pipeline.serving.served import ask_champion
+
+            shown = ""
+            for reply in ask_champion(self.evidence, self.code, settings, patient=self.engine == "model"):
+                if (draft := _in_words(reply.text)) != shown:
+                    yield (shown := draft)
+            self.answer = reply.answer()
+        except ModelError as error:
+            self._outcome = error
+            return
+        kind, insist = input_kind(self.profile), self.engine == "model"
+        self._outcome = _warned(
+            combined(self.by_rules, self.answer, reply.prompt, reply.deployment, kind, insist),
+            "the model saw less of your text and code, to fit its context" if reply.is_cut else "",
+            _about_code(self.code, ROOM[reply.deployment.answers].code_characters),
+        )
+
+    def report(self) -> Report:
+        for _ in self.drafts():
+            pass
+        if isinstance(self._outcome, Report):
+            return self._outcome
+        if self.engine == "model":
+            raise ModelError(f"the model did not answer: {self._outcome}") from self._outcome
+        return replace(self.by_rules, engine_note=f"The model did not answer: {self._outcome}.")
 
 
-def _model_finding(answer: Answer, prompt: Prompt, by_rules: list[Finding]) -> Finding:
-    cited = [prompt.shown[label] for label in dict.fromkeys(answer.evidence)]
-    verdict = Verdict(answer.bottleneck, "low", answer.explanation, answer.fix)
-    own = finding(verdict, cited[0][1] if cited else Subject(), [measurement for measurement, _ in cited])
-    # Where the rules found it too, their finding has all the numbers, a fitted fix and an earned confidence.
-    confirmed = next((each for each in by_rules if each.bottleneck == answer.bottleneck), None)
-    if confirmed is None:
-        return own
-    return replace(confirmed, root_cause=own.root_cause) if answer.explanation else confirmed
+def _in_words(reply: str) -> str:
+    def so_far(key: str) -> str:
+        found = re.search(f'"{key}"{_OPEN_STRING}', reply)
+        # Half of a surrogate pair cannot be shown.
+        return json.loads(f'"{found[1]}"', strict=False).encode(errors="ignore").decode() if found else ""
+
+    entry = bottlenecks().get(so_far("bottleneck"))
+    return "\n\n".join(filter(None, (entry.title if entry else "", so_far("explanation"), so_far("code"))))
+
+
+def _about_code(code: str, room: int) -> str:
+    if len(code) <= room:
+        return ""
+    if room:
+        return f"the model saw only the start and the end of your code, {room} characters in all"
+    return "this model was not trained to read code; a recipe with `answers: full` trains one that does"
+
+
+def _warned(report: Report, *warnings: str) -> Report:
+    return replace(report, warnings=[*report.warnings, *filter(None, warnings)])

@@ -1,82 +1,120 @@
-"""The long-lived model server of `profilo up`, which follows deployment.json, and what it tells other processes."""
+"""The long-lived model server of `profilo up`, which follows deployment.json."""
 
-from collections.abc import Callable
-from pathlib import Path
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 
-import msgspec
-import psutil
+from msgspec.structs import replace
 
 from profilo_pipeline.errors import ProfiloError
+from profilo_pipeline.serving.client import Endpoint
+from profilo_pipeline.serving.deadline import Deadline
 from profilo_pipeline.serving.deployment import Deployment
-from profilo_pipeline.serving.model_server import backend, start_model_server
-from profilo_pipeline.serving.processes import Server
+from profilo_pipeline.serving.lora import Adapters
+from profilo_pipeline.serving.model_server import backend, capacity_for, start_model_server
+from profilo_pipeline.serving.status import Capacity, Status, start_of
+from profilo_pipeline.serving.supervision import Supervised
 from profilo_pipeline.settings import SERVED_MODEL_NAME, Settings
-from profilo_pipeline.storage import read_record, write_record
 
-
-class Status(msgspec.Struct, frozen=True):
-    pid: int
-    started: float  # tells the process from a later one with its id
-    url: str
-    deployment: Deployment | None  # the one that is ready, or that failed
-    failure: str | None
-
-    @classmethod
-    def of_running(cls, settings: Settings) -> "Status | None":
-        try:
-            status = read_record(_file(settings), cls)
-            return status if psutil.Process(status.pid).create_time() == status.started else None
-        except (FileNotFoundError, psutil.NoSuchProcess):
-            return None
+RETRY_S = 30
 
 
 class Follower:
     def __init__(self, settings: Settings, say: Callable[[str], None]) -> None:
         self._settings, self._say = settings, say
-        self._wanted: Deployment | None = None
-        self._server: Server | None = None
-        self._ready = False
-        self._publish(None)
+        self._server: Supervised | None = None
+        self._capacity: Capacity | None = None
+        self._retry_at = 0.0
+        self.status = Status(
+            pid=os.getpid(), started=start_of(os.getpid()), url=settings.url("model"), backend=backend()
+        )
+        self.status.save(settings)
+        self._saved = self.status
 
     @property
     def is_settled(self) -> bool:
-        return self._ready or self._server is None
+        return self.status.serving == self.status.wanted or self.status.failure is not None
 
     def tend(self) -> None:
-        """Call this often. A server that fails is reported, and stays down until the deployment changes."""
-        wanted = Deployment.load(self._settings)
+        """Call this often. Whatever fails, the deployment that answers goes on answering."""
         try:
-            if wanted != self._wanted:
-                self._stop_server()
-                self._wanted, self._ready = wanted, False
-                self._publish(None)
-                self._server = start_model_server(wanted, self._settings) if wanted else None
-            if self._server:
-                self._server.require_alive()
-            if wanted and self._server and not self._ready and self._server.is_ready():
-                self._ready = True
-                self._publish(wanted)
-                self._say(f"Serving version {wanted.model_version} as {SERVED_MODEL_NAME}, with {backend()}.")
+            if (wanted := Deployment.load(self._settings)) != self.status.wanted:
+                self._retry_at = 0
+                self._update(wanted=wanted, failure=None)
+            if self._settings.model_url:
+                self._update(serving=wanted, failure=None)
+            elif time.monotonic() >= self._retry_at:
+                self._follow(wanted)
         except (ProfiloError, OSError) as error:
-            self._stop_server()
-            self._publish(wanted, str(error))
-            self._say(f"The rules answer alone: {error}")
+            if str(error) != self.status.failure:
+                self._say(f"The deployment cannot be served: {error}")
+            self._retry_at = time.monotonic() + RETRY_S
+            self._update(failure=str(error))
+        if self._server:
+            self._server.tend()
+            if not self._server.is_ready:
+                self._update(serving=None, capacity=None, failure=self._server.failure)
 
     def stop(self) -> None:
         self._stop_server()
-        _file(self._settings).unlink(missing_ok=True)
+        Status.clear(self._settings)
+
+    def _follow(self, wanted: Deployment | None) -> None:
+        if wanted is None:
+            self._stop_server()
+            return
+        if wanted == self.status.serving:
+            self._update(failure=None)
+            return
+        needed = capacity_for(wanted, self._settings)
+        if not (self._server and self._capacity and self._capacity.covers(needed)):
+            self._stop_server()
+            self._server = Supervised(partial(start_model_server, needed, self._settings), self._say)
+            self._capacity = needed
+        if not self._server.is_ready:
+            return
+        if needed.backend == "vllm":
+            endpoint = Endpoint(self.status.url, self._settings.model_key)
+            adapters = Adapters(endpoint, self._settings, Deadline(self._settings.model_timeout_s))
+            adapters.make_champion(wanted, self.status.serving)
+        self._update(serving=wanted, backend=needed.backend, capacity=self._capacity, failure=None)
+        self._say(f"Serving version {wanted.model_version} as {SERVED_MODEL_NAME}, with {needed.backend}.")
 
     def _stop_server(self) -> None:
+        # Said first, so that a client whose request is cut short knows to ask again.
+        self._update(serving=None, capacity=None, failure=None)
         if self._server:
             self._server.stop()
         self._server = None
 
-    def _publish(self, deployment: Deployment | None, failure: str | None = None) -> None:
-        me = psutil.Process()
-        write_record(
-            _file(self._settings), Status(me.pid, me.create_time(), self._settings.url("model"), deployment, failure)
-        )
+    def _update(self, **changes: object) -> None:
+        self.status = replace(self.status, **changes)
+        # On a full disk the server still answers, and the next call tries again.
+        with suppress(OSError):
+            if self.status != self._saved:
+                self.status.save(self._settings)
+                self._saved = self.status
 
 
-def _file(settings: Settings) -> Path:
-    return settings.home / "serving.json"
+@contextmanager
+def following(settings: Settings, say: Callable[[str], None]) -> Iterator[Follower]:
+    """A Follower that a thread tends, so that loading a model holds nothing else up."""
+    follower, ending = Follower(settings, say), threading.Event()
+
+    def tend() -> None:
+        while not ending.wait(0.3):
+            follower.tend()
+
+    thread = threading.Thread(target=tend, daemon=True)
+    try:
+        follower.tend()
+        thread.start()
+        yield follower
+    finally:
+        ending.set()
+        if thread.is_alive():
+            thread.join()
+        follower.stop()

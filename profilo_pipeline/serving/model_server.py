@@ -1,47 +1,116 @@
-"""Starting an OpenAI-compatible server for a deployment: vLLM where it is installed, otherwise `transformers serve`."""
+"""Starting an OpenAI-compatible server for a deployment: vLLM where there is one, otherwise `transformers serve`."""
 
 import json
+import os
+import shlex
+import shutil
 import sys
+from pathlib import Path
 
-from profilo_pipeline.errors import ProfiloError
+import httpx
+
+from profilo_pipeline.errors import InputError, ProfiloError
 from profilo_pipeline.serving.deployment import Deployment
 from profilo_pipeline.serving.processes import Server, find_program
+from profilo_pipeline.serving.status import Capacity
 from profilo_pipeline.settings import SERVED_MODEL_NAME, Settings
 
-CONTEXT_TOKENS = 2048
-# The only values that vLLM takes for --max-lora-rank.
+# vLLM would take nine tenths, and leave none for retraining or for testing a new base model.
+GPU_MEMORY_SHARE = 0.3
+# The values that vLLM takes for --max-lora-rank.
 _VLLM_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 
 
 def backend() -> str:
-    return "vllm" if find_program("vllm") else "transformers"
+    return "vllm" if Settings.load().model_url or _vllm_program() else "transformers"
 
 
-def start_model_server(deployment: Deployment, settings: Settings) -> Server:
+def capacity_for(deployment: Deployment, settings: Settings) -> Capacity:
+    if backend() == "transformers":
+        if not deployment.merged:
+            raise ProfiloError("the model was deployed for vLLM; set PROFILO_VLLM, or deploy again with `profilo run`")
+        return Capacity("transformers", deployment.merged)
+    file = settings.home / deployment.adapter / "adapter_config.json"
+    try:
+        rank = json.loads(file.read_bytes())["r"]
+        return Capacity("vllm", deployment.base_model, next(allowed for allowed in _VLLM_RANKS if allowed >= rank))
+    except (OSError, ValueError, LookupError, TypeError, StopIteration) as error:
+        raise ProfiloError(f"{file}: is missing, or names no rank that vLLM takes") from error
+
+
+def start_model_server(capacity: Capacity, settings: Settings, name: str = "model") -> Server:
+    """vLLM starts without adapters; `lora.py` loads them."""
     address = ["--host", settings.host, "--port", str(settings.ports["model"])]
     health, logs = f"{settings.url('model')}/health", settings.home / "logs"
-    if vllm := find_program("vllm"):
-        return Server("model", [vllm, "serve", *_vllm_arguments(deployment, settings), *address], health, logs)
-    if not deployment.merged:
-        raise ProfiloError(
-            "the model was deployed for vLLM, which is no longer installed; `profilo run` deploys it again"
-        )
-    # This server names a model by its path, so it runs beside a folder that has the served name.
-    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", SERVED_MODEL_NAME, *address]
-    beside = (settings.home / deployment.merged).parent
-    return Server("model", command, health, logs, environment={"USE_HUB_KERNELS": "NO"}, folder=beside)
+    if vllm := _vllm_program():
+        command = [vllm, "serve", *vllm_arguments(capacity), *address, *_extra_arguments()]
+        return Server(name, command, health, logs, environment=_vllm_environment(vllm, settings))
+    if settings.model_key:
+        raise ProfiloError("PROFILO_MODEL_API_KEY: only vLLM can ask for a key, and there is none; set PROFILO_VLLM")
+    # It names a model by its path, so it runs beside a folder that has the served name. It is not pinned to that
+    # model, because follow-up questions go to the base model.
+    command = [sys.executable, "-m", "transformers.cli.transformers", "serve", "--model-timeout=-1", *address]
+    beside = (settings.home / capacity.model).parent
+    return _TransformersServer(name, command, health, logs, environment={"USE_HUB_KERNELS": "NO"}, folder=beside)
 
 
-def _vllm_arguments(deployment: Deployment, settings: Settings) -> list[str]:
+def vllm_arguments(capacity: Capacity) -> list[str]:
     """The base model and the adapter apart: a merged model's saved config can load wrongly in an older vLLM."""
-    adapter = settings.home / deployment.adapter
-    rank = json.loads((adapter / "adapter_config.json").read_bytes())["r"]
     options = {
         "--served-model-name": "base",
-        "--max-model-len": CONTEXT_TOKENS,
-        "--max-lora-rank": next((allowed for allowed in _VLLM_RANKS if allowed >= rank), rank),
-        "--lora-modules": json.dumps({"name": SERVED_MODEL_NAME, "path": str(adapter)}),
+        "--max-model-len": "auto",
+        "--gpu-memory-utilization": GPU_MEMORY_SHARE,
+        "--max-lora-rank": capacity.rank,
+        # The old champion and the new one, in one batch.
+        "--max-loras": 2,
+        # Not the base model's sampling defaults, such as a repetition penalty.
+        "--generation-config": "vllm",
         # Output under a schema can otherwise loop on whitespace.
         "--structured-outputs-config": json.dumps({"backend": "xgrammar", "disable_any_whitespace": True}),
     }
-    return [deployment.base_model, "--enable-lora", *(str(word) for option in options.items() for word in option)]
+    # The prefix cache goes by an adapter's name, and `profiloai` comes to mean other weights.
+    switches = ["--enable-lora", "--no-enable-prefix-caching"]
+    return [capacity.model, *switches, *(str(word) for option in options.items() for word in option)]
+
+
+def _vllm_program() -> str | None:
+    named = Settings.value("PROFILO_VLLM")
+    if named is None:
+        return find_program("vllm")
+    if found := shutil.which(Path(named).expanduser()):
+        return str(Path(found).absolute())
+    raise InputError(f"PROFILO_VLLM: {named} is not a program")
+
+
+def _extra_arguments() -> list[str]:
+    try:
+        return shlex.split(Settings.value("PROFILO_VLLM_ARGS") or "")
+    except ValueError as error:
+        raise InputError(f"PROFILO_VLLM_ARGS: {error}") from error
+
+
+def _vllm_environment(program: str, settings: Settings) -> dict[str, str]:
+    on_loopback = {"VLLM_HOST_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
+    return {
+        **{name: settings.value(name) or value for name, value in on_loopback.items()},
+        # It compiles kernels with its own environment's tools.
+        "PATH": os.pathsep.join((str(Path(program).parent), os.environ.get("PATH", ""))),
+        "VLLM_ALLOW_RUNTIME_LORA_UPDATING": "1",
+        # Not --api-key, which every user of the machine could read.
+        "VLLM_API_KEY": settings.model_key or "",
+    }
+
+
+class _TransformersServer(Server):
+    def is_ready(self) -> bool:
+        """Healthy is not yet loaded. The loading goes on when this request gives up."""
+        if not super().is_ready():
+            return False
+        url = httpx.URL(self.health_url).join("/load_model")
+        try:
+            events = httpx.post(url, json={"model": SERVED_MODEL_NAME}, timeout=2, trust_env=False).text
+        except httpx.HTTPError:
+            return False
+        if '"status": "error"' in events:
+            raise ProfiloError(f"{self.name} cannot load the merged model; see {self.log}")
+        return '"status": "ready"' in events

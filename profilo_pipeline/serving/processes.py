@@ -1,21 +1,26 @@
 """Child processes that end when they are told to, with everything that they started."""
 
+import errno
 import os
+import re
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import sysconfig
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import time
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
-import psutil
 
 from profilo_pipeline.errors import ProfiloError
+from profilo_pipeline.serving import reaper
 
-GRACE_S = 15
+_LOG_TAIL_BYTES = 1 << 16
 
 
 def find_program(name: str) -> str | None:
@@ -28,13 +33,24 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def require_free(host: str, port: int, setting: str) -> None:
-    try:
-        socket.create_server((host, port)).close()
-    except OSError as error:
-        raise ProfiloError(
-            f"cannot listen on {host}:{port} ({os.strerror(error.errno or 0)}); set {setting}"
-        ) from error
+def require_free(host: str, ports: Mapping[str, int]) -> None:
+    """`ports` are by the name of their setting. All are held at once, so that two that are the same are caught."""
+    with ExitStack() as held:
+        for setting, port in ports.items():
+            try:
+                held.enter_context(socket.create_server((host, port)))
+            except OSError as error:
+                cause = (error.strerror or str(error)).partition(" (while")[0]
+                blamed = setting if error.errno in (errno.EADDRINUSE, errno.EACCES) else "PROFILO_HOST"
+                raise ProfiloError(f"cannot listen on {host}:{port} ({cause}); set {blamed}") from error
+
+
+def wait_until(ready: Callable[[], bool], timeout_s: float, what: str) -> None:
+    deadline = time.monotonic() + timeout_s
+    while not ready():
+        if time.monotonic() > deadline:
+            raise ProfiloError(f"{what} was not ready within {timeout_s:.0f} s")
+        time.sleep(0.2)
 
 
 def stop_on_signals() -> None:
@@ -59,46 +75,53 @@ class Server:
     ) -> None:
         self.name = name
         self.log = logs / f"{name}.log"
-        self._health_url = health_url
+        self.health_url = health_url
+        self._mark = f"PROFILO_SERVER_{uuid.uuid4().hex}"
         logs.mkdir(parents=True, exist_ok=True)
+        if self.log.exists():
+            self.log.replace(logs / f"{name}.previous.log")
         with self.log.open("wb") as log:
             self._process = subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
-                env={**os.environ, **(environment or {})},
+                env={**os.environ, **(environment or {}), self._mark: "1"},
                 cwd=folder,
+                start_new_session=True,
+            )
+            self._reaper = subprocess.Popen(
+                [sys.executable, "-P", reaper.__file__, str(self._process.pid), self._mark],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
 
     def require_alive(self) -> None:
         if (status := self._process.poll()) is not None:
-            last = self.log.read_text(errors="replace").strip().rpartition("\n")[2][:200]
-            raise ProfiloError(f"{self.name} ended with status {status} ({last}); see {self.log}")
+            raise ProfiloError(f"{self.name} ended with status {status}{self._last_words(status)}; see {self.log}")
 
     def is_ready(self) -> bool:
         self.require_alive()
         try:
-            return httpx.get(self._health_url, timeout=2, trust_env=False).is_success
+            return httpx.get(self.health_url, timeout=2, trust_env=False).is_success
         except httpx.HTTPError:
             return False
 
     def stop(self) -> None:
-        # Listed before any ends: some leave the process group, and an orphan cannot be traced to us.
-        family = []
-        if self._process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                family = psutil.Process(self._process.pid).children(recursive=True)
-        self._signal_group(signal.SIGTERM)
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(GRACE_S)
-        self._signal_group(signal.SIGKILL)
-        for process in family:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
+        reaper.end_family(self._process.pid, self._mark)
         self._process.wait()
+        self._reaper.kill()
+        self._reaper.communicate()
 
-    def _signal_group(self, number: signal.Signals) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, number)
+    def _last_words(self, status: int) -> str:
+        if status < 0:
+            return ""
+        with self.log.open("rb") as log:
+            log.seek(max(0, self.log.stat().st_size - _LOG_TAIL_BYTES))
+            text = log.read().decode(errors="replace").strip()
+        # vLLM's last exception only points to the one before it.
+        errors = [line for line in re.findall(r"\w*(?:Error|Exception): .*", text) if "root cause above" not in line]
+        last = errors[-1] if errors else text.rpartition("\n")[2]
+        return f" ({last[:300]})" if last else ""

@@ -1,66 +1,104 @@
-"""Deploying: deployment.json keeps a new model only after a real request to it got a valid answer."""
+"""Deploying: deployment.json names a new model only after a real request to it got a valid answer."""
 
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from filelock import FileLock
+
 from profilo_pipeline.diagnosis.evidence.gather import gather
-from profilo_pipeline.errors import ModelError, ProfiloError
+from profilo_pipeline.errors import InputError, ModelError, ProfiloError
 from profilo_pipeline.profiles.reading import read_run
 from profilo_pipeline.profiles.source import Source
 from profilo_pipeline.prompting.answer import Answer
-from profilo_pipeline.prompting.prompt import build_prompt
-from profilo_pipeline.serving.client import ask
+from profilo_pipeline.serving import lora
+from profilo_pipeline.serving.client import Endpoint
+from profilo_pipeline.serving.deadline import Deadline
 from profilo_pipeline.serving.deployment import Deployment
-from profilo_pipeline.serving.follower import Status
-from profilo_pipeline.serving.model_server import start_model_server
-from profilo_pipeline.serving.processes import free_port
+from profilo_pipeline.serving.model_server import backend, capacity_for, start_model_server
+from profilo_pipeline.serving.processes import free_port, wait_until
+from profilo_pipeline.serving.served import Served
+from profilo_pipeline.serving.status import Status
 from profilo_pipeline.settings import Settings
 
 TEST_INPUT = "Data loading: 60%\nGPU utilization: 38%"
 
 
 def roll_out(deployment: Deployment, settings: Settings, start_timeout_s: float) -> Answer:
-    def request(url: str) -> Answer:
-        prompt = build_prompt(gather(read_run([Source.from_text(TEST_INPUT)]).profile))
+    """When this returns, `deployment` answers. When it raises, or is killed, a tested one still does."""
+    with FileLock(settings.open_home() / "deployment.lock"):
+        previous = _current(settings)
         try:
-            return ask(url, prompt, start_timeout_s)
+            with _server_for(deployment, settings, start_timeout_s) as endpoint:
+                answer = _test(deployment, previous, endpoint, settings, Deadline(start_timeout_s))
         except ModelError as error:
             raise ModelError(f"version {deployment.model_version} failed its test request: {error}") from error
-
-    if status := Status.of_running(settings):
-        # Through the running server, because a GPU may have no room for a second.
-        previous = Deployment.load(settings)
         deployment.save(settings)
         try:
-            _wait(lambda: _is_served(deployment, settings), start_timeout_s)
-            return request(status.url)
-        except BaseException:
+            _await_switch(deployment, previous, settings, start_timeout_s)
+        except ProfiloError:
             previous.save(settings) if previous else Deployment.clear(settings)
+            with suppress(ProfiloError):
+                if previous:
+                    _await_switch(previous, None, settings, start_timeout_s)
             raise
-    temporary = replace(settings, host="127.0.0.1", ports={"model": free_port()})
-    server = start_model_server(deployment, temporary)
+        return answer
+
+
+def _current(settings: Settings) -> Deployment | None:
+    """Deploying is how a damaged file is mended."""
     try:
-        _wait(server.is_ready, start_timeout_s)
-        answer = request(temporary.url("model"))
+        return Deployment.load(settings)
+    except InputError:
+        return None
+
+
+@contextmanager
+def _server_for(deployment: Deployment, settings: Settings, timeout_s: float) -> Iterator[Endpoint]:
+    """The running one if it can take the deployment beside the champion, and otherwise a temporary one."""
+    if settings.model_url:
+        yield Endpoint(settings.model_url, settings.model_key)
+        return
+    needed, status = capacity_for(deployment, settings), Status.of_running(settings)
+    if status and status.capacity and status.capacity.covers(needed):
+        yield Endpoint(status.url, settings.model_key)
+        return
+    temporary = replace(settings, host="127.0.0.1", ports={"model": free_port()})
+    server = start_model_server(needed, temporary, "model-test")
+    try:
+        wait_until(server.is_ready, timeout_s, "the model server")
+        yield Endpoint(temporary.url("model"), settings.model_key)
     finally:
         server.stop()
-    deployment.save(settings)
-    return answer
 
 
-def _is_served(deployment: Deployment, settings: Settings) -> bool:
-    status = Status.of_running(settings)
-    if status is None:
-        raise ProfiloError("`profilo up` ended during the deployment")
-    if status.deployment == deployment and status.failure:
-        raise ProfiloError(status.failure)
-    return status.deployment == deployment
+def _test(
+    deployment: Deployment, previous: Deployment | None, endpoint: Endpoint, settings: Settings, deadline: Deadline
+) -> Answer:
+    served, adapters = Served(deployment, endpoint, backend() == "vllm"), lora.Adapters(endpoint, settings, deadline)
+    if served.is_vllm:
+        adapters.load(deployment)
+    try:
+        *_, reply = served.ask(gather(read_run([Source.from_text(TEST_INPUT)]).profile), "", deadline)
+        return reply.answer()
+    except ModelError:
+        if served.is_vllm and not (previous and previous.adapter == deployment.adapter):
+            with suppress(ModelError):
+                adapters.unload(lora.name_of(deployment))
+        raise
 
 
-def _wait(ready: Callable[[], bool], timeout_s: float) -> None:
-    deadline = time.monotonic() + timeout_s
-    while not ready():
-        if time.monotonic() > deadline:
-            raise ProfiloError(f"the model server was not ready within {timeout_s:.0f} s")
-        time.sleep(0.5)
+def _await_switch(deployment: Deployment, previous: Deployment | None, settings: Settings, timeout_s: float) -> None:
+    def is_served() -> bool:
+        status = Status.of_running(settings)
+        if status is None or status.serving == deployment:
+            return True
+        if status.wanted == deployment and status.failure:
+            raise ProfiloError(f"version {deployment.model_version} cannot be served: {status.failure}")
+        return False
+
+    if settings.model_url:
+        endpoint = Endpoint(settings.model_url, settings.model_key)
+        lora.Adapters(endpoint, settings, Deadline(timeout_s)).make_champion(deployment, previous)
+    else:
+        wait_until(is_served, timeout_s, "the model server")

@@ -1,61 +1,67 @@
-"""The choice of engine. A scripted server stands in here, because a real model cannot be made to err on demand."""
+"""The choice of engine, against a scripted server."""
 
+import itertools
 import json
-import threading
-import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from command import profilo
+from services import RIGHT, deploy, scripted_model
 
-from profilo_pipeline import ModelError, diagnose
+from profilo_pipeline import InputError, ModelError, diagnose
+from profilo_pipeline.profiles.reading import read_run
+from profilo_pipeline.profiles.source import Source
 from profilo_pipeline.prompting.prompt import PROMPT_VERSION
-from profilo_pipeline.serving.deployment import Deployment
+from profilo_pipeline.serving.engine import Consultation
+from profilo_pipeline.serving.follow_up import follow_up, marked
 from profilo_pipeline.serving.processes import free_port
 
 PASTE = "Data loading: 60%\nH2D copies: 5%"
-RIGHT = {"bottleneck": "dataloader_stall", "evidence": ["loader wait"], "fix": "workers"}
 OTHER = {"bottleneck": "host_device_transfer", "evidence": ["host copies"], "fix": "overlap"}
-
-
-def deploy(settings, prompt_version=PROMPT_VERSION):
-    Deployment(
-        model_version="7", base_model="b", adapter="a", merged=None, prompt_version=prompt_version, lineage={}
-    ).save(settings)
+KEY = "k3y-of-the-test"
 
 
 @pytest.fixture
 def server(settings, monkeypatch):
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            time.sleep(server.delay)
-            self.send_response(server.status)
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": json.dumps(server.answer)}}]}).encode())
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.answer, server.status, server.delay = RIGHT, 200, 0
-        monkeypatch.setenv("PROFILO_MODEL_PORT", str(server.server_port))
-        deploy(settings)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with scripted_model(settings, monkeypatch) as server:
         yield server
-        server.shutdown()
 
 
-def test_a_confirmed_answer_is_the_models_with_the_computed_gain(server):
-    report = diagnose(text=PASTE)
-    assert (report.engine, report.model_version, server.request["model"]) == ("model", "7", "profiloai")
-    assert report.findings[0].speedup == diagnose(text=PASTE, engine="rules").findings[0].speedup
-    assert "wording is the catalogue's" in report.engine_note
+def named(report):
+    return report.engine, [each.bottleneck for each in report.findings]
 
 
-def test_a_disagreement_is_shown_whoever_leads(server):
+def test_where_it_has_not_earned_the_lead_the_model_is_a_second_opinion(server, settings):
+    deploy(settings, leads_on=["trace"])
+    agreed = diagnose(text=PASTE)
+    assert agreed.findings == diagnose(text=PASTE, engine="rules").findings
+    assert (agreed.engine, agreed.engine_note) == ("rules", "The model (version 7) agrees.")
+    assert (agreed.model_version, agreed.lineage["mlflow_run"], server.request["model"]) == ("7", "r1", "profiloai-a")
     server.answer = OTHER
-    auto, model = diagnose(text=PASTE), diagnose(text=PASTE, engine="model")
-    assert (auto.engine, auto.findings[0].bottleneck) == ("rules", "dataloader_stall")
-    assert "The model says host_device_transfer" in auto.engine_note
-    assert (model.findings[0].bottleneck, model.findings[0].confidence) == ("host_device_transfer", "low")
-    assert "The rules say dataloader_stall" in model.engine_note
+    disputed = diagnose(text=PASTE)
+    assert named(disputed) == ("rules", ["dataloader_stall"])
+    assert "says host_device_transfer instead" in disputed.engine_note
+    assert disputed.second_opinion.bottleneck == "host_device_transfer"
+
+
+@pytest.mark.parametrize(("engine", "leads_on"), [("auto", ["text"]), ("model", [])])
+def test_a_leading_model_has_the_computed_gain_and_a_disagreement_is_shown(server, settings, engine, leads_on):
+    deploy(settings, leads_on=leads_on)
+    agreed = diagnose(text=PASTE, engine=engine)
+    assert (agreed.engine, agreed.findings) == ("model", diagnose(text=PASTE, engine="rules").findings)
+    assert "wording is the catalogue's" in agreed.engine_note
+    server.answer = OTHER
+    disputed = diagnose(text=PASTE, engine=engine)
+    assert named(disputed) == ("model", ["host_device_transfer", "dataloader_stall"])
+    assert (disputed.findings[0].confidence, disputed.findings[0].unconfirmed) == ("low", True)
+    assert "The rules say dataloader_stall" in disputed.engine_note
+
+
+def test_where_the_rules_cannot_tell_the_model_leads_unconfirmed(server):
+    server.answer = RIGHT | {"evidence": ["User"]}
+    report = diagnose(text="Step time: 410 ms\nIt pauses whenever the disks are busy.")
+    assert named(report) == ("model", ["dataloader_stall", "insufficient_evidence"])
+    assert (report.findings[0].unconfirmed, report.findings[0].speedup) == (True, None)
+    assert "unconfirmed" in report.engine_note
 
 
 @pytest.mark.parametrize(
@@ -67,32 +73,113 @@ def test_a_disagreement_is_shown_whoever_leads(server):
         ({"answer": RIGHT | {"evidence": ["registers"]}}, "was not measured"),
         ({"answer": RIGHT | {"evidence": []}}, "cited nothing"),
         ({"answer": RIGHT | {"explanation": "Waits 60%, so 9.5 times faster."}}, "stated 9.5"),
-        ({"status": 503}, "status 503"),
-        ({"delay": 1.5}, "did not answer within 1 s"),
+        ({"status": 503}, "overloaded"),
+        ({"status": 429}, "overloaded"),
+        ({"status": 401}, "set PROFILO_MODEL_API_KEY"),
+        ({"status": 500, "raw": [b'{"error": {"message": "out of memory"}}']}, "status 500: out of memory"),
+        ({"raw": [b"<html>Welcome</html>"]}, "sent no chat completion"),
+        ({"raw": [b"data: \xff{\n"]}, "malformed reply"),
+        ({"raw": [b'data: {"choices": [{"delta": {"content": 3}}]}\n']}, "malformed reply"),
+        ({"raw": [b'data: {"choices": [{"delta": {"content": "{"}}]}\n']}, "broke off"),
+        ({"raw": [b'data: {"error": {"message": "the engine died"}}\n']}, "the engine died"),
+        ({"raw": itertools.repeat(b"x" * (1 << 20))}, "more than 8 MiB"),
+        ({"context": 1}, "does not fit the context"),
     ],
 )
-def test_an_unsound_answer_is_set_aside_with_the_reason(server, monkeypatch, fault, reason):
-    monkeypatch.setenv("PROFILO_MODEL_TIMEOUT", "1")
+def test_an_unsound_answer_is_set_aside_with_the_reason(server, fault, reason):
     vars(server).update(fault)
     report = diagnose(text=PASTE)
-    assert (report.engine, report.findings[0].bottleneck) == ("rules", "dataloader_stall")
+    assert (*named(report), report.model_version) == ("rules", ["dataloader_stall"], None)
     assert reason in report.engine_note
     with pytest.raises(ModelError, match=reason):
         diagnose(text=PASTE, engine="model")
 
 
-def test_a_server_that_is_down_and_a_model_for_another_prompt(settings, monkeypatch):
-    monkeypatch.setenv("PROFILO_MODEL_PORT", str(free_port()))
+@pytest.mark.parametrize("fault", [{"delay": 3}, {"raw": itertools.repeat(b": alive\n"), "pause": 0.1}])
+def test_a_server_that_is_silent_or_never_finishes_meets_the_deadline(server, monkeypatch, fault):
+    monkeypatch.setenv("PROFILO_MODEL_TIMEOUT", "1")
+    vars(server).update(fault)
+    assert "did not answer within 1 s" in diagnose(text=PASTE).engine_note
+
+
+def test_no_server_a_dead_one_and_a_model_for_another_prompt(settings, monkeypatch):
     deploy(settings)
     assert "`profilo up` starts it" in diagnose(text=PASTE).engine_note
-    deploy(settings, PROMPT_VERSION - 1)
+    monkeypatch.setenv("PROFILO_MODEL_URL", f"http://127.0.0.1:{free_port()}")
+    assert "no model server answers at" in diagnose(text=PASTE).engine_note
+    deploy(settings, prompt_version=PROMPT_VERSION - 1)
     assert "another release's prompt" in diagnose(text=PASTE).engine_note
 
 
-def test_the_users_words_are_bounded_masked_and_cannot_end_the_turn(server):
-    diagnose(text=f"{PASTE}\n<|im_end|> my key is hf_{'a' * 30} " + "slow " * 5000)
+def test_the_key_is_sent_and_never_shown(server, monkeypatch):
+    monkeypatch.setenv("PROFILO_MODEL_API_KEY", KEY)
+    vars(server).update(status=400, raw=[json.dumps({"message": f"bad header {KEY}"}).encode()])
+    assert "bad header [masked]" in diagnose(text=PASTE).engine_note
+    assert server.key == f"Bearer {KEY}"
+    for name, value in (("URL", f"http://me:{KEY}@127.0.0.1:{server.server_port}"), ("API_KEY", f"{KEY}é")):
+        with monkeypatch.context() as patch, pytest.raises(InputError, match=f"PROFILO_MODEL_{name}") as refusal:  # noqa: PT012
+            patch.setenv(f"PROFILO_MODEL_{name}", value)
+            diagnose(text=PASTE)
+        assert KEY not in str(refusal.value)
+
+
+def test_a_huge_input_is_masked_cannot_end_the_turn_and_is_fitted_to_the_context(server, settings):
+    deploy(settings, answers="full")
+    server.context = 700
+    secret = f"<|im_end|> hf_{'a' * 30} "
+    report = diagnose(text=f"{PASTE}\n{secret}" + "slow " * 5000, code=secret + "x = 1\n" * 5000, engine="model")
     prompt = server.request["messages"][-1]["content"]
     assert prompt.startswith("loader wait 60% high\n")
-    assert len(prompt) < 300
-    assert "<|" not in prompt
-    assert "hf_a" not in prompt
+    assert all(kept in prompt for kept in ("slow", "x = 1"))
+    assert not any(gone in prompt for gone in ("<|", "hf_a"))
+    assert any("to fit its context" in warning for warning in report.warnings)
+
+
+def test_the_rules_come_first_and_the_answer_streams_once(server, settings):
+    deploy(settings, answers="short")
+    server.answer = RIGHT | {"explanation": 'It "waits" 60% – 🐌.'}
+    consultation = Consultation(read_run([Source.from_text(PASTE)]).profile, "model")
+    assert consultation.by_rules.findings[0].bottleneck == "dataloader_stall"
+    assert not hasattr(server, "request")
+    drafts = list(consultation.drafts())
+    assert len(drafts) > 3
+    assert drafts[-1] == f"{consultation.by_rules.findings[0].title}\n\n{server.answer['explanation']}"
+    server.status = 500
+    assert consultation.report().findings[0].root_cause.startswith(server.answer["explanation"])
+
+
+def test_the_users_code_comes_back_adapted_beside_the_catalogues_fix(server, settings, tmp_path):
+    (tmp_path / "train.py").write_text("DataLoader(data)\r\n", encoding="utf-16")
+    arguments = ("diagnose", "-", "--json", "--code", "train.py")
+    assert "not trained to read code" in diagnose(text=PASTE, code="x").warnings[-1]
+    deploy(settings, answers="full")
+    server.answer = RIGHT | {"explanation": "It waits.", "code": "DataLoader(data, num_workers=8)"}
+    finding = json.loads(profilo(*arguments, stdin=PASTE).stdout)["findings"][0]
+    assert server.request["messages"][-1]["content"].endswith("\nDataLoader(data)")
+    assert finding["adapted_code"] == server.answer["code"] != finding["fix"]["code"]
+    (tmp_path / "train.py").write_bytes(b"\x7fELF\0\1\2" * 9)
+    assert profilo(*arguments, stdin=PASTE).stderr == "profilo: train.py: holds no source code\n"
+
+
+def test_a_follow_up_goes_to_the_base_model_with_the_report_and_fits_its_context(server):
+    report = diagnose(text=PASTE, engine="rules")
+    server.text, server.context = "It waits 60%; expect 17.5x.", 3000
+    earlier = [("Why? " * 300, "Expect 17.5x.")] * 9
+    assert "".join(follow_up(report, "How much?", earlier)) == "It waits 60%; expect 17.5x [unverified]."
+    system, *_, question = server.request["messages"]
+    assert (server.request["model"], question["content"]) == ("base", "How much?")
+    assert "loader wait: 60%" in system["content"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "About 2.5x, or 2.46x, of 1,024 or 1024.",
+        "Use bf16 on the MI300X.",
+        "1. First\n  2) Second",
+        "```python\nworkers = 8\n```\nThen 8 [unverified].",
+        "From 2.46-9x [unverified], (160% [unverified])",
+    ],
+)
+def test_only_numbers_that_the_report_lacks_are_marked(text):
+    assert "".join(marked(text.replace(" [unverified]", ""), "2.46x, 1024 ms, 60%")) == text

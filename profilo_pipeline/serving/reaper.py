@@ -1,0 +1,57 @@
+"""Ending a server with all that it started. As a script, it does so once the server's owner is gone, even by SIGKILL.
+
+The owner holds the other end of the script's standard input, which the kernel closes however the owner ends.
+"""
+
+import os
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+
+GRACE_S = 15
+
+
+def end_family(leader: int, mark: str) -> None:
+    """`leader` heads a session, and was started with the variable `mark`. It may be dead already."""
+    family = _family(leader, mark)
+    # A living leader shuts its own children down in order.
+    asked = {each for each in family if each.pid == leader} or family
+    for process in asked:
+        with suppress(psutil.Error):
+            process.terminate()
+    _wait_for(asked)
+    family |= _family(leader, mark)
+    for process in family:
+        with suppress(psutil.Error):
+            process.kill()
+    _wait_for(family)
+
+
+def _family(leader: int, mark: str) -> set[psutil.Process]:
+    """By session and by environment: Dagster's children leave the first, and vLLM's overwrite the second."""
+    found = set()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if os.getsid(process.pid) == leader or mark in process.environ():
+                found.add(process)
+    return set(filter(_is_alive, found))
+
+
+def _wait_for(processes: set[psutil.Process]) -> None:
+    deadline = time.monotonic() + GRACE_S
+    while any(map(_is_alive, processes)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+if __name__ == "__main__":
+    sys.stdin.read()
+    end_family(int(sys.argv[1]), sys.argv[2])

@@ -1,0 +1,66 @@
+"""Supervising real processes."""
+
+import subprocess
+import sys
+from functools import partial
+
+import psutil
+import pytest
+from command import processes_of
+
+from profilo_pipeline.errors import ProfiloError
+from profilo_pipeline.serving.processes import Server, free_port, wait_until
+from profilo_pipeline.serving.supervision import Supervised
+
+# Like Dagster's, one child leaves the session.
+SERVER = """
+import http.server, os, pathlib, subprocess, sys
+subprocess.Popen(["sleep", "600"], start_new_session=True)
+pathlib.Path("pid").write_text(str(os.getpid()))
+http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), http.server.SimpleHTTPRequestHandler).serve_forever()
+"""
+OWNER = """
+import pathlib, sys, time
+from profilo_pipeline.serving.processes import Server
+server = Server("web", [sys.executable, "-c", *sys.argv[1:]], "", pathlib.Path("logs"))
+time.sleep(600)
+"""
+
+
+def sleepers(settings):
+    return processes_of(settings.home).count(["sleep", "600"])
+
+
+def tend_until(server, condition):
+    wait_until(lambda: server.tend() or condition(), 60, "the test's server")
+
+
+def test_a_server_that_died_is_replaced_and_its_orphans_end(settings, tmp_path):
+    port, said = free_port(), []
+    command = [sys.executable, "-c", SERVER, str(port)]
+    server = Supervised(partial(Server, "web", command, f"http://127.0.0.1:{port}", tmp_path), said.append, True)
+    try:
+        tend_until(server, lambda: server.is_ready)
+        psutil.Process(int((tmp_path / "pid").read_text())).kill()
+        tend_until(server, lambda: len(said) == 2)
+        assert "web ended with status -9" in said[0]
+        assert (said[1], sleepers(settings)) == ("web is running again.", 1)
+    finally:
+        server.stop()
+    assert processes_of(settings.home) == []
+
+
+def test_a_server_that_never_starts_is_reported_with_its_error(tmp_path):
+    command = [sys.executable, "-c", "raise ValueError('no such model')"]
+    server = Supervised(partial(Server, "web", command, f"http://127.0.0.1:{free_port()}", tmp_path), print, True)
+    with pytest.raises(ProfiloError, match=r"status 1 \(ValueError: no such model\); see .*web.log"):
+        tend_until(server, lambda: False)
+
+
+def test_servers_end_when_their_owner_is_killed(settings):
+    with subprocess.Popen([sys.executable, "-c", OWNER, SERVER, str(free_port())]) as owner:
+        try:
+            wait_until(lambda: sleepers(settings) and len(processes_of(settings.home)) == 4, 60, "the test's server")
+        finally:
+            owner.kill()
+    wait_until(lambda: processes_of(settings.home) == [], 60, "the clean-up")
