@@ -11,7 +11,7 @@ from profilo_pipeline.diagnosis.catalogue import HEALTHY, INSUFFICIENT
 from profilo_pipeline.diagnosis.evidence.gather import gather
 from profilo_pipeline.diagnosis.evidence.kernel_kinds import RUNTIME, kernel_totals, short_name
 from profilo_pipeline.diagnosis.evidence.model import Evidence
-from profilo_pipeline.diagnosis.report import Finding, Speedup
+from profilo_pipeline.diagnosis.report import Finding, Speedup, TimePart
 from profilo_pipeline.diagnosis.rules.ranking import apply_rules
 from profilo_pipeline.profiles.profile import Profile
 
@@ -44,6 +44,8 @@ class Comparison(msgspec.Struct, frozen=True):
     kernels: list[KernelChange]
     findings: list[FindingChange]
     warnings: list[str]
+    breakdown_before: list[TimePart]
+    breakdown_after: list[TimePart]
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,13 @@ def compare_profiles(before: Profile, after: Profile, gpu: str | None = None) ->
         if each.bottleneck not in was
     ]
     return Comparison(
-        speedup and round(speedup, 4), basis.partition(" {")[0], kernels[:MOST_KERNELS], findings, warnings
+        speedup and round(speedup, 4),
+        basis.partition(" {")[0],
+        kernels[:MOST_KERNELS],
+        findings,
+        warnings,
+        old.evidence.breakdown,
+        new.evidence.breakdown,
     )
 
 

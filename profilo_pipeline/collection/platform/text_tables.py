@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from profilo_pipeline.diagnosis.rendering.markdown import _text as markdown_text
+from profilo_pipeline.diagnosis.rendering.markdown import escaped as markdown_text
 from profilo_pipeline.diagnosis.rendering.wording import printable
 
 Rows = Sequence[Sequence[str]]

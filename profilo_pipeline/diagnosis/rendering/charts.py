@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from html import escape
 
+from profilo_pipeline.diagnosis.rendering.wording import roofline_note
 from profilo_pipeline.diagnosis.report import Roofline, TimePart
 from profilo_pipeline.diagnosis.units import duration
 
@@ -71,13 +72,8 @@ def roofline(chart: Roofline) -> str:
         )
         shapes.append(f'<text x="{at[0] + radius + 3:.1f}" y="{at[1] + 4:.1f}">{number}</text>')
         legend.append(f"<li>{escape(point.name)}: {point.tflops:.3g} TFLOP/s, {point.share:.0%} of the time</li>")
-    note = (
-        f"The roofs are achievable ceilings; memory's is {chart.gbs:,.0f} GB/s."
-        if roofs
-        else "No roofs: the GPU is unknown."
-    )
     svg = f'<svg role="img" aria-label="Roofline" viewBox="0 0 {WIDTH} {HEIGHT}">{"".join(shapes)}</svg>'
-    return f"{svg}<p>{note} A larger circle is more time.</p><ol>{''.join(legend)}</ol>"
+    return f"{svg}<p>{roofline_note(chart)}</p><ol>{''.join(legend)}</ol>"
 
 
 def _decades(values: list[float]) -> range:

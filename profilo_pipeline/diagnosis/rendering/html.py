@@ -8,7 +8,7 @@ from profilo_pipeline.diagnosis.report import Finding, Report
 
 
 def render(report: Report) -> str:
-    sections = [_finding(number, finding) for number, finding in enumerate(report.findings, 1)]
+    sections = [_finding(heading, finding) for heading, finding in wording.headed_findings(report)]
     if report.breakdown:
         sections.append(f"<h2>Where the time goes</h2>{charts.time_bars(report.breakdown)}")
     if report.roofline.points:
@@ -27,10 +27,11 @@ def render(report: Report) -> str:
     )
 
 
-def _finding(number: int, finding: Finding) -> str:
+def _finding(heading: str, finding: Finding) -> str:
     code = f"<pre>{escape(finding.fix.code)}</pre>" if finding.fix.code else ""
+    code += f"<p>{wording.ADAPTED}:</p><pre>{escape(finding.adapted_code)}</pre>" if finding.adapted_code else ""
     above, below = _fields(wording.fields_above_code(finding)), _fields(wording.fields_below_code(finding))
-    return f"<h2>{escape(wording.heading(number, finding))}</h2>{above}{code}{below}"
+    return f"<h2>{escape(heading)}</h2>{above}{code}{below}"
 
 
 def _fields(fields: list[tuple[str, str]]) -> str:

@@ -8,27 +8,35 @@ from profilo_pipeline.diagnosis.report import Report
 
 def render(report: Report) -> str:
     blocks = ["# Profilo report"]
-    for number, finding in enumerate(report.findings, 1):
-        blocks += [f"## {_text(wording.heading(number, finding))}", _fields(wording.fields_above_code(finding))]
+    for heading, finding in wording.headed_findings(report):
+        blocks += [f"## {escaped(heading)}", _fields(wording.fields_above_code(finding))]
         if finding.fix.code:
-            blocks.append(f"```{finding.fix.language}\n{finding.fix.code}```")
+            blocks.append(_fenced(finding.fix.code, finding.fix.language))
+        if finding.adapted_code:
+            blocks += [f"{wording.ADAPTED}:", _fenced(finding.adapted_code, finding.fix.language)]
         blocks.append(_fields(wording.fields_below_code(finding)))
     if line := wording.breakdown_line(report):
-        blocks += ["## Where the time goes", _text(line)]
+        blocks += ["## Where the time goes", escaped(line)]
     if rows := wording.kernel_rows(report.summary, 120):
         table = [
             "| Share | Time | Calls | Kernel |",
             "|--:|--:|--:|---|",
-            *(f"| {' | '.join(map(_text, row))} |" for row in rows),
+            *(f"| {' | '.join(map(escaped, row))} |" for row in rows),
         ]
         blocks += ["## Top kernels", "\n".join(table)]
     return "\n\n".join([*blocks, "---", _fields(wording.footer_fields(report))])
 
 
+def _fenced(code: str, language: str) -> str:
+    """A fix may hold the user's code or a kernel's name, so the fence is longer than any within it."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+    return f"{fence}{language}\n{wording.printable(code).rstrip()}\n{fence}"
+
+
 def _fields(fields: list[tuple[str, str]]) -> str:
-    return "\n".join(f"- **{name}:** {_text(text)}" for name, text in fields)
+    return "\n".join(f"- **{name}:** {escaped(text)}" for name, text in fields)
 
 
-def _text(text: str) -> str:
+def escaped(text: str) -> str:
     """Also breaks up what a renderer would turn into a link or a mention by itself."""
     return re.sub(r"[\\`*_\[\]<>|&~$@!#]|:(?=//)|(?<=www)\.", r"\\\g<0>", " ".join(wording.printable(text).split()))

@@ -14,7 +14,7 @@ KERNELS_SHOWN, CHANGES_SHOWN = 5, 10
 
 
 def render(report: Report) -> str:
-    blocks = [_finding(number, finding) for number, finding in enumerate(report.findings, 1)]
+    blocks = [_finding(heading, finding) for heading, finding in wording.headed_findings(report)]
     if report.summary.top_kernels:
         blocks.append(_summary(report.summary))
     time = [("Time", wording.breakdown_line(report))] if len(report.breakdown) > 1 else []
@@ -34,10 +34,11 @@ def _fields(fields: list[tuple[str, str]], indent: str = "   ") -> Iterator[str]
         )
 
 
-def _finding(number: int, finding: Finding) -> str:
-    code = ["\n" + textwrap.indent(finding.fix.code, " " * 13)] if finding.fix.code else []
+def _finding(heading: str, finding: Finding) -> str:
+    adapted = finding.adapted_code and f"{wording.ADAPTED}:\n\n{finding.adapted_code}"
+    code = [f"\n{textwrap.indent(text.rstrip(), ' ' * 13)}\n" for text in (finding.fix.code, adapted) if text]
     above, below = wording.fields_above_code(finding), wording.fields_below_code(finding)
-    return "\n".join([wording.heading(number, finding), *_fields(above), *code, *_fields(below)])
+    return "\n".join([heading, *_fields(above), *code, *_fields(below)])
 
 
 def _summary(summary: Summary) -> str:
@@ -49,12 +50,7 @@ def _summary(summary: Summary) -> str:
 
 def render_comparison(comparison: Comparison) -> str:
     speedup = comparison.speedup
-    if speedup is None:
-        blocks = ["The two runs have no timing in common."]
-    else:
-        change = f"{speedup:.2f}× as fast" if speedup >= 1 else f"{1 / speedup - 1:.1%} slower"
-        change = f"{1 / speedup:.2f}× as slow" if speedup < 0.5 else change
-        blocks = [f"AFTER is {change}, by {comparison.basis}."]
+    blocks = [f"AFTER is {wording.change(speedup)}, by {comparison.basis}." if speedup else wording.NO_COMMON_TIMING]
     blocks.append("\n".join(_fields([(each.status.capitalize(), _outcome(each)) for each in comparison.findings], "")))
     rows = [("Before", "After", "A call", "Kernel")] * bool(comparison.kernels)
     for each in comparison.kernels[:CHANGES_SHOWN]:

@@ -3,8 +3,11 @@
 import re
 
 from profilo_pipeline.diagnosis.evidence.kernel_kinds import short_name
-from profilo_pipeline.diagnosis.report import Finding, Report, Speedup, Summary
+from profilo_pipeline.diagnosis.report import Finding, Report, Roofline, Speedup, Summary
 from profilo_pipeline.diagnosis.units import duration, with_unit
+
+ADAPTED = "The model's adaptation to your code (untested)"
+NO_COMMON_TIMING = "The two runs have no timing in common."
 
 
 def printable(text: str) -> str:
@@ -17,12 +20,41 @@ def engine_line(report: Report) -> str:
     return f"{name}. {report.engine_note}" if report.engine_note else name
 
 
+def lineage_line(report: Report) -> str:
+    named = {name: report.lineage[name] for name in ("recipe", "dataset_hash", "mlflow_run") if name in report.lineage}
+    return ", ".join([f"version {report.model_version}", *(f"{name} {value}" for name, value in named.items())])
+
+
 def gain_line(speedup: Speedup) -> str:
     return f"{speedup.likely:.2f}× for the {speedup.scope} ({speedup.low:.2f}× to {speedup.high:.2f}×)"
 
 
-def heading(number: int, finding: Finding) -> str:
-    return f"{number}. {finding.title} ({finding.bottleneck}, {finding.confidence} confidence)"
+def change(speedup: float) -> str:
+    if speedup >= 1:
+        return f"{speedup:.2f}× as fast"
+    return f"{1 / speedup:.2f}× as slow" if speedup < 0.5 else f"{1 / speedup - 1:.1%} slower"
+
+
+def second_opinion(report: Report) -> Finding | None:
+    """Unless it only repeats a finding above it."""
+    return None if report.second_opinion in report.findings else report.second_opinion
+
+
+def headed_findings(report: Report) -> list[tuple[str, Finding]]:
+    prefixed = [(f"{number}.", finding) for number, finding in enumerate(report.findings, 1)]
+    prefixed += [("The model's second opinion:", second)] if (second := second_opinion(report)) else []
+    return [(f"{prefix} {_heading(finding)}", finding) for prefix, finding in prefixed]
+
+
+def _heading(finding: Finding) -> str:
+    doubt = ", unconfirmed" if finding.unconfirmed else ""
+    return f"{finding.title} ({finding.bottleneck}, {finding.confidence} confidence{doubt})"
+
+
+def roofline_note(roofline: Roofline) -> str:
+    if not (roofline.gbs and roofline.tflops):
+        return "There are no roofs, because this GPU's ceilings are unknown. A larger circle is more time."
+    return f"The roofs are achievable ceilings; memory's is {roofline.gbs:,.0f} GB/s. A larger circle is more time."
 
 
 def evidence_lines(finding: Finding) -> list[str]:
@@ -48,6 +80,7 @@ def footer_fields(report: Report) -> list[tuple[str, str]]:
     return [
         ("Input", f"{', '.join(report.formats)}; GPU: {report.gpu or 'unknown'}"),
         ("Engine", engine_line(report)),
+        *([("Lineage", lineage_line(report))] if report.lineage else []),
         *(("Warning", warning) for warning in report.warnings),
     ]
 
