@@ -1,1 +1,5 @@
-"""The Streamlit app. Whatever comes from the input is shown with st.text, st.code or a table, never as Markdown."""
+"""The Streamlit app: `screens/` are its pages, `views/` their parts, and the rest is plain Python.
+
+Whatever comes from the input is shown with st.text, st.code, a table or a chart, never as Markdown. Labels, captions,
+headings, metrics, toasts and alerts all render Markdown, and so hold only Profilo's own words and numbers.
+"""

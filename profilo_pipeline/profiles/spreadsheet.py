@@ -15,10 +15,10 @@ def csv_bytes(table: pl.DataFrame | Iterable[Iterable[object]]) -> bytes:
     """A frame with its header, or plain rows. None is blank; text that starts like a formula gains an apostrophe."""
     rows = [table.columns, *table.iter_rows()] if isinstance(table, pl.DataFrame) else table
     text = io.StringIO()
-    csv.writer(text).writerows(map(_inert, row) for row in rows)
+    csv.writer(text).writerows(map(inert, row) for row in rows)
     return text.getvalue().encode(errors="replace")
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     live = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if live else cell

@@ -1,0 +1,56 @@
+"""Altair charts. Their colours read on both themes."""
+
+import altair as alt
+import polars as pl
+
+from profilo_pipeline.dashboard.tables import without_formulas
+
+BLUE, ORANGE, GREEN, GREY = "#3b82f6", "#ea580c", "#16a34a", "#94a3b8"
+# The page's text colour, whichever the theme. Only SVG knows it, so charts that use it go through `as_svg`.
+INK = "currentColor"
+ACTIVITIES = {
+    "compute": BLUE,
+    "communication": "#a855f7",
+    "host copies": "#14b8a6",
+    "idle: data loading": "#f59e0b",
+    "idle: launching": ORANGE,
+    "idle: after blocking calls": "#e11d48",
+    "idle: allocating": "#a16207",
+    "attention": GREEN,
+    "elementwise": "#ec4899",
+    "host loads data": "#f59e0b",
+    "host waits": "#a16207",
+}
+LEGEND = alt.Legend(orient="top", title=None, labelLimit=240)
+
+Chart = alt.Chart | alt.LayerChart | alt.FacetChart
+
+
+def chart_of(rows: pl.DataFrame) -> alt.Chart:
+    return alt.Chart(without_formulas(rows))
+
+
+def as_svg(chart: Chart, height: int) -> Chart:
+    return chart.properties(height=height, usermeta={"embedOptions": {"renderer": "svg"}})
+
+
+def activity_colour(kinds: list[str], legend: alt.Legend | None = LEGEND) -> alt.Color:
+    known = list(dict.fromkeys(kinds))
+    scale = alt.Scale(domain=known, range=[ACTIVITIES.get(kind, GREY) for kind in known])
+    return alt.Color("kind:N", scale=scale, legend=legend)
+
+
+def lines(rows: pl.DataFrame, x: str, y: str) -> Chart:
+    """`rows` has x, y and series."""
+    several = rows["series"].n_unique() > 1
+    return (
+        chart_of(rows)
+        .mark_line(point=len(rows) < 60, strokeWidth=1.5)
+        .encode(
+            x=alt.X("x:Q", title=x),
+            y=alt.Y("y:Q", title=y),
+            color=alt.Color("series:N", legend=LEGEND) if several else alt.value(BLUE),
+            tooltip=["series:N", alt.Tooltip("x:Q", title=x), alt.Tooltip("y:Q", title=y, format=",.4~r")],
+        )
+        .properties(height=260)
+    )

@@ -1,0 +1,94 @@
+"""Figures against what they could be: a measurement's meter, the roofline, and a gain against its prediction."""
+
+import altair as alt
+import polars as pl
+
+from profilo_pipeline.dashboard.charts import BLUE, GREEN, INK, LEGEND, ORANGE, Chart, as_svg, chart_of
+from profilo_pipeline.diagnosis.evidence.metrics import METRICS
+from profilo_pipeline.diagnosis.evidence.model import Measurement
+from profilo_pipeline.diagnosis.report import Citation, Roofline, Speedup
+from profilo_pipeline.diagnosis.units import with_unit
+
+_TEN_COLOURS = alt.Scale(scheme="category10")
+
+
+def meter(citation: Citation) -> tuple[str, str] | None:
+    """HTML that holds only numbers, and its marks in words. None if there is nothing to hold the figure against."""
+    kind = METRICS.get(citation.metric)
+    if kind is None:
+        return None
+    low, high, ceiling = kind.low, kind.high, citation.ceiling
+    limits = {"usual from": low, "usual up to": high, "ceiling": ceiling}
+    marks = {name: limit for name, limit in limits.items() if limit is not None}
+    if not marks and citation.unit != "%":
+        return None
+    end = 100 if citation.unit == "%" else 1.25 * max(citation.value, *marks.values()) or 1
+
+    def box(style: str, left: float, right: float) -> str:
+        left, right = (min(100, 100 * each / end) for each in (left, right))
+        return f'<div class="{style}" style="left:{left:.1f}%;width:{right - left:.1f}%"></div>'
+
+    measured = Measurement(citation.metric, citation.value, citation.source)
+    boxes = [box("usual", low or 0, end if high is None else high)] if (low, high) != (None, None) else []
+    boxes.append(box("value amiss" if measured.is_low or measured.is_high else "value", 0, citation.value))
+    boxes += [box("ceiling", ceiling, ceiling)] if ceiling else []
+    words = ", ".join(f"{name} {with_unit(limit, citation.unit)}" for name, limit in marks.items())
+    return f'<div class="meter">{"".join(boxes)}</div>', words
+
+
+def roofline(ceilings: Roofline, points: pl.DataFrame) -> Chart:
+    """`points` as `tables.roofline_points` gives them."""
+    slope, tops = (ceilings.gbs or 0) / 1000, ceilings.tflops if ceilings.gbs else {}
+    across = [*points["FLOP a byte"], *(top / slope for top in tops.values())]
+    left, right = min(across) / 10, max(across) * 4
+    roofs = pl.DataFrame(
+        [
+            (x, min(top, x * slope), f"{dtype}: {top:,.0f} TFLOP/s")
+            for dtype, top in tops.items()
+            for x in (left, top / slope, right)
+        ],
+        {"FLOP a byte": pl.Float64, "TFLOP/s": pl.Float64, "roof": pl.String},
+        orient="row",
+    )
+    heights = [*points["TFLOP/s"], *roofs["TFLOP/s"]]
+
+    def logarithmic(low: float, high: float) -> dict:
+        ticks = [tick for power in range(-9, 9) if low <= (tick := 10.0**power) <= high]
+        axis = alt.Axis(values=ticks if len(ticks) > 1 else alt.Undefined, format=",~g", grid=True)
+        return {"scale": alt.Scale(type="log", domain=[low, high], nice=False), "axis": axis}
+
+    x = alt.X("FLOP a byte:Q", **logarithmic(left, right))
+    y = alt.Y("TFLOP/s:Q", **logarithmic(min(heights) / 1.5, max(heights) * 2))
+    figures = [alt.Tooltip(f"{name}:Q", format=",.3~r") for name in ("TFLOP/s", "FLOP a byte")]
+    dots = chart_of(points).encode(x, y, tooltip=["Work:N", *figures])
+    size = alt.Size("Share:Q", scale=alt.Scale(domain=[0, 100], range=[60, 900]), legend=None)
+    layers = alt.layer(
+        chart_of(roofs).mark_line(color=INK, strokeWidth=1.5).encode(x, y, detail="roof:N"),
+        chart_of(roofs.gather_every(3, offset=1))
+        .mark_text(align="right", dx=-8, color=INK)
+        .encode(x, y, text="roof:N"),
+        dots.mark_circle(opacity=0.75).encode(size=size, color=alt.Color("#:N", legend=LEGEND, scale=_TEN_COLOURS)),
+    )
+    return as_svg(layers, 380)
+
+
+def gain(predicted: Speedup, measured: float | None) -> Chart:
+    """The predicted range as a bar, its likely figure as a tick, and the measured gain as a dot."""
+    top = 1.1 * max(predicted.high, measured or 1)
+    scale = alt.Scale(domain=[min(1, 0.9 * (measured or 2)), top], nice=False)
+    x = alt.X("gain:Q", title=None, scale=scale, axis=alt.Axis(labelExpr="datum.label + '×'", tickCount=6))
+    span = chart_of(pl.DataFrame({"gain": [predicted.low], "high": [predicted.high]}))
+    likely = chart_of(pl.DataFrame({"gain": [predicted.likely], "text": ["predicted"]})).encode(x)
+    layers = [
+        span.mark_bar(color=BLUE, opacity=0.3, size=16).encode(x, x2="high:Q"),
+        likely.mark_tick(color=BLUE, thickness=3, size=22, opacity=1),
+        likely.mark_text(dy=-19, color=INK).encode(text="text:N"),
+    ]
+    if measured:
+        dot = chart_of(pl.DataFrame({"gain": [measured], "text": ["measured"]})).encode(x)
+        colour = GREEN if measured >= predicted.low else ORANGE
+        layers += [
+            dot.mark_circle(size=180, color=colour, opacity=1),
+            dot.mark_text(dy=20, color=INK).encode(text="text:N"),
+        ]
+    return as_svg(alt.layer(*layers), 110)

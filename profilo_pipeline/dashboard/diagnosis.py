@@ -1,0 +1,58 @@
+"""One user's diagnosis, as it lives in their session: the rules' answer at once, the model's when it comes."""
+
+from dataclasses import dataclass
+
+from profilo_pipeline.dashboard import tables
+from profilo_pipeline.dashboard.activity import Timeline, breakdown_by_member
+from profilo_pipeline.dashboard.inputs import Input
+from profilo_pipeline.dashboard.jobs import Job
+from profilo_pipeline.diagnosis.report import Report
+from profilo_pipeline.errors import ModelError
+from profilo_pipeline.serving.engine import Consultation, Engine
+from profilo_pipeline.serving.follow_up import follow_up
+
+
+@dataclass(frozen=True)
+class Exchange:
+    question: str
+    answer: Job[None]  # its text grows
+
+
+class Diagnosis:
+    """Everything that needs the whole profile is computed here, once."""
+
+    def __init__(
+        self, input: Input, engine: Engine = "auto", gpu: str | None = None, code: str = "", saved: Report | None = None
+    ) -> None:
+        self.input, self.gpu, self._engine, self._code = input, gpu, engine, code
+        self._consultation = Consultation(input.profile, engine, gpu, code)
+        self.evidence = self._consultation.evidence
+        self.report = saved or self._consultation.by_rules
+        self.model_failure = ""
+        self.consulting = None if saved or engine == "rules" else Job(self._consult)
+        self.kernels = tables.top_kernels(input.profile)
+        self.steps = tables.logged_steps(input.profile)
+        self.telemetry = tables.telemetry(input.profile)
+        self.timeline = Timeline(input.profile)
+        self.ranks = breakdown_by_member(input.profile)
+        self.conversation: list[Exchange] = []
+
+    def on_gpu(self, gpu: str) -> "Diagnosis":
+        return Diagnosis(self.input, self._engine, gpu, self._code)
+
+    def ask(self, question: str) -> None:
+        earlier = [(each.question, each.answer.text) for each in self.conversation if each.answer.text]
+
+        def answer(job: Job) -> None:
+            for piece in follow_up(self.report, question, earlier, self._code):
+                job.text += piece
+
+        self.conversation.append(Exchange(question, Job(answer)))
+
+    def _consult(self, job: Job) -> None:
+        for draft in self._consultation.drafts():
+            job.text = draft
+        try:
+            self.report = self._consultation.report()
+        except ModelError as error:
+            self.model_failure = str(error)

@@ -1,0 +1,116 @@
+"""What all users share: the lake's profiles, each with the diagnosis and the feedback that were saved for it."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from profilo_pipeline.dashboard.inputs import Input, title_of
+from profilo_pipeline.diagnosis.report import Report
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.examples.feedback import Feedback, all_feedback, forget_feedback, record_feedback
+from profilo_pipeline.profiles.lake import Lake
+from profilo_pipeline.profiles.secrets import mask
+from profilo_pipeline.settings import Settings
+from profilo_pipeline.storage import read_record, write_record
+
+
+class Saved(msgspec.Struct, frozen=True):
+    title: str
+    at: datetime
+    gpu: str | None  # if the user named it
+    report: Report
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    title: str
+    at: datetime
+    formats: tuple[str, ...]
+    saved: Saved | None
+    feedback: Feedback | None
+    damage: str  # why its saved diagnosis cannot be read
+    words: str  # all that a search looks in
+
+    def matches(self, search: str) -> bool:
+        return all(word in self.words for word in search.casefold().split())
+
+
+def save(settings: Settings, input: Input, gpu: str | None, report: Report, title: str = "") -> None:
+    lake = Lake(settings)
+    if input.run:
+        lake.ingest([input.run], lambda _: None)
+    elif input.id not in lake.collected_ids():
+        raise InputError(f"{input.title}: has been deleted from the Library; give its files again")
+    write_record(_file(settings, input.id), Saved(mask(title.strip()) or input.title, datetime.now(UTC), gpu, report))
+
+
+def give_feedback(
+    settings: Settings, input: Input, gpu: str | None, report: Report, cause: str, gain: float | None
+) -> None:
+    earlier, _ = _saved(settings, input.id)
+    save(settings, input, gpu, report, earlier.title if earlier else "")
+    version = report.model_version if report.engine == "model" else None
+    record_feedback(settings, Feedback(input.id, cause, report.findings[0].bottleneck, gain, model_version=version))
+
+
+def standing(settings: Settings, profile_id: str) -> str:
+    if feedback := all_feedback(settings).get(profile_id):
+        return f"In the Library. {feedback_line(feedback)}."
+    return "In the Library." if _file(settings, profile_id).exists() else "Not saved: only you can see this."
+
+
+def feedback_line(feedback: Feedback) -> str:
+    gain = f", {feedback.measured_speedup:.2f}× measured" if feedback.measured_speedup else ""
+    return f"{'Confirmed' if feedback.said == feedback.bottleneck else 'True cause'}: {feedback.bottleneck}{gain}"
+
+
+def delete(settings: Settings, profile_id: str) -> None:
+    """The profile goes last: if this is cut short, the entry is still there to delete again."""
+    _file(settings, profile_id).unlink(missing_ok=True)
+    forget_feedback(settings, profile_id)
+    Lake(settings).delete(profile_id)
+
+
+def entries(settings: Settings) -> list[Entry]:
+    """The latest first."""
+    lake, feedback, found = Lake(settings), all_feedback(settings), []
+    for id, formats, files, at, content in _profiles(settings.home, tuple(lake.collected_ids())):
+        (saved, damage), told = _saved(settings, id), feedback.get(id)
+        title = saved.title if saved else title_of(files)
+        words = [id, title, *formats, *files, content or "", told.bottleneck if told else ""]
+        if saved:
+            words += [saved.report.gpu or "", *(f"{each.bottleneck} {each.title}" for each in saved.report.findings)]
+        when = saved.at if saved else at.replace(tzinfo=UTC)
+        found.append(Entry(id, title, when, tuple(formats), saved, told, damage, " ".join(words).casefold()))
+    return sorted(found, key=lambda entry: entry.at, reverse=True)
+
+
+@lru_cache(maxsize=1)
+def _profiles(home: Path, ids: tuple[str, ...]) -> list[tuple]:
+    """A stored profile never changes, so the same `ids` have the same rows."""
+    query = """
+        SELECT profile_id, formats, files, ingested_at, content FROM profiles LEFT JOIN (
+            SELECT profile_id, string_agg(name, ' ') AS content FROM (
+                SELECT profile_id, name FROM kernels UNION SELECT profile_id, name FROM devices
+                UNION SELECT profile_id, name FROM benchmarks UNION SELECT profile_id, text FROM texts
+            ) GROUP BY profile_id
+        ) USING (profile_id)"""
+    return Lake(Settings(home)).query(query).rows() if ids else []
+
+
+def _saved(settings: Settings, profile_id: str) -> tuple[Saved | None, str]:
+    """Or why it cannot be read: one damaged file must not close the Library."""
+    try:
+        return read_record(_file(settings, profile_id), Saved), ""
+    except FileNotFoundError:
+        return None, ""
+    except InputError as error:
+        return None, str(error)
+
+
+def _file(settings: Settings, profile_id: str) -> Path:
+    return settings.home / "diagnoses" / f"{profile_id}.json"

@@ -1,0 +1,53 @@
+"""The Diagnose page."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from profilo_pipeline.dashboard.diagnosis import Diagnosis
+from profilo_pipeline.dashboard.inputs import Input
+from profilo_pipeline.dashboard.jobs import Job
+from profilo_pipeline.dashboard.samples import SAMPLES
+from profilo_pipeline.dashboard.views import picker, widgets
+from profilo_pipeline.dashboard.views.report import show_diagnosis
+from profilo_pipeline.diagnosis.catalogue import SNIPPETS
+from profilo_pipeline.serving.engine import ENGINES
+
+RECORDERS = {"PyTorch": "record_steps.py", "Any HIP program": "record_trace.sh", "One kernel": "record_counters.sh"}
+
+if "diagnosis" not in st.session_state:
+    st.title("What is slowing this run down?", anchor=False)
+    st.caption(
+        "Profilo reads GPU profiler output, and names the bottleneck, the change to make and the gain to expect."
+    )
+
+with widgets.input_box("diagnosis", "Diagnose another run"):
+    read = picker.pick_run("run", wide=True)
+    with st.expander("Add your code, for the model to adapt the fix to", type="compact"):
+        code = st.text_area("Your code", height=160, key="code", label_visibility="collapsed")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        gpu = picker.pick_gpu("run")
+        engine = st.selectbox("Engine", ENGINES, width=120, help="With auto the rules always run, and the model too.")
+        pressed = st.button("Diagnose", type="primary", key="diagnose")
+        st.space("stretch")
+        st.caption(":material/lock: Only you see this, until you save it or give feedback.", width="content")
+    chosen: Callable[[], Input] | None = read if pressed else None
+    if pressed and not read:
+        st.info("Upload a file, paste some output or choose a profile first.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Or try a sample:", width="content")
+        for sample in SAMPLES:
+            if st.button(sample.label, key=sample.path, size="small"):
+                chosen, gpu = sample.read, None
+
+if chosen:
+    reader = chosen
+    widgets.start("diagnosis", Job(lambda _: Diagnosis(reader(), engine, gpu, code)))
+widgets.finish("diagnosis", "No diagnosis")
+
+if "diagnosis" in st.session_state:
+    show_diagnosis(st.session_state.diagnosis, st.session_state.diagnosis_key)
+else:
+    st.subheader("Nothing recorded yet?", anchor=False)
+    for tab, snippet in zip(st.tabs(list(RECORDERS)), RECORDERS.values(), strict=True):
+        tab.code((SNIPPETS / snippet).read_text(encoding="utf-8"), "python" if snippet.endswith(".py") else "bash")

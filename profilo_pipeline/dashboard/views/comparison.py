@@ -1,0 +1,89 @@
+"""A comparison on the page."""
+
+import msgspec
+import streamlit as st
+
+from profilo_pipeline.dashboard import library, tables
+from profilo_pipeline.dashboard.charts import ceilings, time_use
+from profilo_pipeline.dashboard.pair import Pair
+from profilo_pipeline.dashboard.views import widgets
+from profilo_pipeline.dashboard.views.keeping import TRAINED
+from profilo_pipeline.diagnosis.catalogue import bottlenecks
+from profilo_pipeline.diagnosis.comparison import Comparison, FindingChange
+from profilo_pipeline.diagnosis.rendering import wording
+from profilo_pipeline.settings import Settings
+
+_STATUS = {"gone": ":green-badge[gone]", "remains": ":orange-badge[remains]", "new": ":red-badge[new]"}
+
+
+def show_pair(pair: Pair) -> None:
+    comparison = pair.comparison
+    widgets.faint(f"Before: {pair.before.title}\nAfter: {pair.after.title}")
+    if comparison.speedup:
+        st.header(f"After the change, it is {wording.change(comparison.speedup)}", anchor=False)
+        st.text(f"Measured by {comparison.basis}.")
+    else:
+        st.header(wording.NO_COMMON_TIMING, anchor=False)
+        st.markdown("Record both in the same way: two traces, two logs with step times, or two runs of one benchmark.")
+    if comparison.warnings:
+        widgets.alert("warning", "About these runs", comparison.warnings)
+    for change in comparison.findings:
+        with st.container(border=True):
+            _show_change(change)
+    if not comparison.findings:
+        st.caption("The rules name no bottleneck in either run, so nothing was predicted.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if cause := pair.cured:
+            _offer_feedback(pair, cause)
+        st.space("stretch")
+        widgets.download(
+            "JSON", msgspec.json.format(msgspec.json.encode(comparison)), "profilo-compare.json", "tertiary"
+        )
+    _show_details(comparison)
+
+
+def _show_change(change: FindingChange) -> None:
+    what, figures, chart = st.columns([4, 3, 4], gap="medium", vertical_alignment="center")
+    with what:
+        st.markdown(f"{_STATUS[change.status]} **{bottlenecks()[change.bottleneck].title}**")
+        if change.where:
+            widgets.faint(change.where)
+    # What a finding that stayed would have gained has not been measured.
+    predicted, measured = change.predicted, change.measured if change.status == "gone" else None
+    with figures:
+        with st.container(horizontal=True):
+            if predicted:
+                st.metric("To gain" if change.status == "new" else "Predicted", f"{predicted.likely:.2f}×")
+            if measured:
+                st.metric("Measured", f"{measured:.2f}×")
+        if predicted:
+            verdict = {True: "Within", False: "Outside", None: "In"}[change.within_range]
+            st.caption(
+                f"{verdict} the range of {predicted.low:.2f}× to {predicted.high:.2f}× for the {predicted.scope}"
+            )
+    if predicted:
+        with chart:
+            widgets.chart(ceilings.gain(predicted, measured), "The measured gain against the predicted range")
+
+
+def _offer_feedback(pair: Pair, cause: str) -> None:
+    settings = Settings.load()
+    if st.button("Send this as feedback", icon=":material/thumb_up:", key="confirm"):
+        with widgets.errors_shown("Not recorded"):
+            pair.confirm(settings, cause)
+    st.caption(f"{library.standing(settings, pair.before.id)} Feedback is about the run before. {TRAINED}", width=720)
+
+
+def _show_details(comparison: Comparison) -> None:
+    before, after = comparison.breakdown_before, comparison.breakdown_after
+    if before and after:
+        st.subheader("Where the time goes", anchor=False)
+        lengths = {"after": 1 / comparison.speedup} if comparison.speedup else {}
+        axis = "Time, where before is 100%" if lengths else "Share of its time"
+        widgets.chart(time_use.side_by_side({"before": before, "after": after}, lengths, axis), "Time by activity")
+    if comparison.kernels:
+        st.subheader("Kernels, the largest change first", anchor=False)
+        columns = {"Before, ms": widgets.FIGURE, "After, ms": widgets.FIGURE}
+        columns["Kernel"] = st.column_config.TextColumn(width=480)
+        columns["Speed-up of a call"] = st.column_config.NumberColumn(format="%.2f×")
+        widgets.table(tables.kernel_changes(comparison), columns, "profilo-kernel-changes.csv")

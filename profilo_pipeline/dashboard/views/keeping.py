@@ -1,0 +1,63 @@
+"""Saving a diagnosis, and saying whether it was right. Only these put anything where other users can see it."""
+
+import streamlit as st
+
+from profilo_pipeline.dashboard import library
+from profilo_pipeline.dashboard.diagnosis import Diagnosis
+from profilo_pipeline.dashboard.views import widgets
+from profilo_pipeline.diagnosis.catalogue import INSUFFICIENT, bottlenecks
+from profilo_pipeline.settings import Settings
+
+SHARED = "The profile, what you pasted and the diagnosis go into the Library, where all users of this app can see them."
+TRAINED = f"{SHARED} The next retraining learns from them."
+
+
+def show_keeping(diagnosis: Diagnosis, key: str) -> None:
+    if diagnosis.input.made_up:
+        st.caption("This sample's figures are made up, so it takes no feedback and is not saved.", width="content")
+        return
+    settings, said = Settings.load(), diagnosis.report.findings[0].bottleneck
+    # A new key closes a popover once its work is done.
+    round_key = f"{key}_{st.session_state.get('kept', 0)}"
+    if said != INSUFFICIENT:
+        with st.popover("Right", icon=":material/thumb_up:", key=f"{round_key}_right"):
+            _feedback_form(settings, diagnosis, f"{key}_right", said)
+    label = "I found the cause" if said == INSUFFICIENT else "Another cause"
+    with st.popover(label, icon=":material/edit:", key=f"{round_key}_wrong"):
+        _feedback_form(settings, diagnosis, f"{key}_wrong", None)
+    with st.popover("Save", icon=":material/save:", key=f"{round_key}_save"), st.form(f"{key}_save", border=False):
+        title = st.text_input("Name", diagnosis.input.title, max_chars=200)
+        st.caption(SHARED)
+        if st.form_submit_button("Save to the Library", type="primary"):
+            with widgets.errors_shown("Not saved"):
+                library.save(settings, diagnosis.input, diagnosis.gpu, diagnosis.report, title)
+                _done()
+    st.caption(library.standing(settings, diagnosis.input.id), width="content")
+
+
+def _feedback_form(settings: Settings, diagnosis: Diagnosis, key: str, cause: str | None) -> None:
+    with st.form(key, border=False, width=420):
+        causes = {name: f"{each.title} ({name})" for name, each in bottlenecks().items() if name != INSUFFICIENT}
+        cause = cause or st.selectbox("True cause", causes, index=None, format_func=causes.__getitem__)
+        gain = st.number_input(
+            "Measured gain of the whole run, if you have one",
+            min_value=0.01,
+            max_value=10_000.0,
+            value=None,
+            step=0.05,
+            placeholder="1.5 for 1.5× as fast",
+            key=f"{key}_gain",
+        )
+        st.caption(TRAINED)
+        if st.form_submit_button("Send feedback", type="primary", key=f"{key}_send"):
+            if not cause:
+                st.warning("Choose the true cause first.")
+                return
+            with widgets.errors_shown("Not recorded"):
+                library.give_feedback(settings, diagnosis.input, diagnosis.gpu, diagnosis.report, cause, gain)
+                _done()
+
+
+def _done() -> None:
+    st.session_state.kept = st.session_state.get("kept", 0) + 1
+    st.rerun()

@@ -1,0 +1,79 @@
+"""What is served, how it came to be, and when that may next change."""
+
+import streamlit as st
+
+from profilo_pipeline.dashboard.views import widgets
+from profilo_pipeline.evaluation.decisions import Decision, decisions
+from profilo_pipeline.serving.deployment import Deployment
+from profilo_pipeline.serving.status import Status
+from profilo_pipeline.settings import SERVED_MODEL_NAME, Settings
+from profilo_pipeline.tracking.location import mlflow_ui
+from profilo_pipeline.tracking.retraining import next_retraining
+
+MOST_DECISIONS = 20
+_COLOURS = {"promoted": "green", "kept": "gray", "refused": "orange", "reverted": "red", "rolled back": "red"}
+
+
+def show_links(settings: Settings) -> None:
+    dagster, mlflow = settings.url("dagster"), mlflow_ui(settings)
+    links = {
+        "Pipeline in Dagster": f"{dagster}/asset-groups",
+        "Schedules in Dagster": f"{dagster}/automation",
+        "Runs in MLflow": f"{mlflow}/#/experiments",
+        "Versions in MLflow": f"{mlflow}/#/models/{SERVED_MODEL_NAME}",
+    }
+    for label, url in links.items():
+        st.link_button(label, url, icon=":material/open_in_new:", size="small")
+
+
+def show_served(settings: Settings) -> None:
+    deployment, status, due = Deployment.load(settings), Status.of_running(settings), next_retraining(settings)
+    if deployment is None:
+        advice = "The rules answer alone. To train and deploy a model, press **Materialize all** in Dagster, or run:"
+        widgets.empty("No model is deployed", advice, "profilo run")
+    with st.container(horizontal=True):
+        if deployment:
+            answering = bool(status and status.serving == deployment)
+            server = "Answering" if answering else "Remote" if settings.model_url else "Not answering"
+            st.metric("Deployed version", deployment.model_version, border=True)
+            st.metric("Server", server, border=True)
+        st.metric("Next retraining", widgets.moment(due) if due else "Not scheduled", border=True)
+    if not due:
+        st.caption("Retraining is scheduled while `profilo up` runs, unless it has been switched off.")
+    if status and status.failure:
+        widgets.alert("error", "The model server failed", [status.failure])
+    if deployment:
+        st.text(_role(deployment))
+        facts = {"base_model": deployment.base_model, **deployment.lineage}
+        facts |= {"server": f"{status.backend} at {status.url}"} if status else {}
+        with st.expander("Lineage"):
+            st.code("\n".join(f"{name:<16} {value}" for name, value in facts.items()), None, wrap_lines=True)
+
+
+def show_decisions(settings: Settings) -> None:
+    if made := decisions(settings)[:MOST_DECISIONS]:
+        st.subheader("Gate decisions", anchor=False)
+    for decision in made:
+        with st.container(border=True, gap="xsmall"):
+            _show_decision(decision)
+
+
+def _role(deployment: Deployment) -> str:
+    if deployment.leads_on:
+        return f"It leads on these kinds of input: {', '.join(deployment.leads_on)}. Elsewhere it is a second opinion."
+    return (
+        "It is a second opinion, and leads only where the rules cannot tell: real examples have not shown it as good."
+    )
+
+
+def _show_decision(decision: Decision) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f":{_COLOURS[decision.action]}-badge[{decision.action}]", width="content")
+        champion = f"version {decision.champion} is champion" if decision.champion else "there is no champion"
+        st.text(f"{widgets.moment(decision.at)}  ·  {champion}")
+    widgets.faint(decision.reason)
+    if decision.verdicts:
+        with st.expander("Each check", type="compact"):
+            for column, verdict in zip(st.columns(len(decision.verdicts)), decision.verdicts, strict=True):
+                checks = (f"{'✓' if check.passed else '✗'} {check.text}" for check in verdict.checks)
+                column.text("\n".join([f"{verdict.engine}, version {verdict.version}", *checks]))

@@ -1,0 +1,120 @@
+"""What every page is built from, and the only ways in which input reaches one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
+from uuid import uuid4
+
+import polars as pl
+import streamlit as st
+
+from profilo_pipeline.dashboard.charts import Chart
+from profilo_pipeline.dashboard.jobs import Job
+from profilo_pipeline.dashboard.tables import without_formulas
+from profilo_pipeline.errors import ProfiloError
+from profilo_pipeline.profiles.spreadsheet import csv_bytes
+
+REFRESH_S = 0.4
+SHARE = st.column_config.ProgressColumn(format="%.0f%%", min_value=0, max_value=100, width=130)
+FIGURE = st.column_config.NumberColumn(format="%,.2f")
+
+
+def begin_page() -> None:
+    st.session_state.styled = 0
+
+
+def styled(style: str) -> Any:
+    """A container that style.css finds by its key. Keys must differ, so they are numbered."""
+    st.session_state.styled += 1
+    return st.container(key=f"{style}-{st.session_state.styled}", gap="xxsmall")
+
+
+def strong(text: str) -> None:
+    styled("strong").text(text)
+
+
+def faint(text: str) -> None:
+    styled("faint").text(text)
+
+
+def alert(kind: Literal["error", "warning"], heading: str, lines: Sequence[str]) -> None:
+    with styled(kind):
+        st.markdown(f":material/{kind}: **{heading}**")
+        for line in lines:
+            st.text(line)
+
+
+@contextmanager
+def errors_shown(heading: str) -> Iterator[None]:
+    try:
+        yield
+    except (ProfiloError, OSError) as error:
+        alert("error", heading, [str(error)])
+
+
+def empty(heading: str, advice: str, command: str = "") -> None:
+    with st.container(border=True):
+        st.subheader(heading, anchor=False)
+        st.markdown(advice)
+        if command:
+            st.code(command, language="bash", wrap_lines=True)
+
+
+def table(rows: pl.DataFrame, columns: Mapping[str, Any] | None = None, csv: str = "") -> None:
+    """`csv` names a file to offer it as."""
+    st.dataframe(without_formulas(rows), hide_index=True, column_config=columns, placeholder="")
+    if csv:
+        download("CSV", csv_bytes(rows), csv, "tertiary")
+
+
+def chart(figure: Chart, description: str) -> None:
+    st.altair_chart(figure, width="stretch", alt=description)
+
+
+def download(label: str, data: str | bytes, name: str, look: Literal["secondary", "tertiary"] = "secondary") -> None:
+    st.download_button(label, data, name, key=name, on_click="ignore", type=look, icon=":material/download:")
+
+
+def moment(at: datetime) -> str:
+    """In the browser's time zone."""
+    local = at.astimezone(UTC) - timedelta(minutes=st.context.timezone_offset or 0)
+    return f"{local:%Y-%m-%d %H:%M}"
+
+
+def input_box(name: str, label: str) -> Any:
+    """Folds away whenever there is a new result, so that the result is first on the page."""
+    if name in st.session_state:
+        return st.expander(label, icon=":material/add:", key=st.session_state[f"{name}_key"])
+    return st.container(border=True)
+
+
+def start(name: str, job: Job) -> None:
+    """`finish` makes the job's result the session's `name`, and no earlier result is shown meanwhile."""
+    st.session_state.pop(name, None)
+    st.session_state[f"{name}_job"] = job
+
+
+def finish(name: str, failure: str) -> None:
+    if (job := st.session_state.get(f"{name}_job")) is None:
+        return
+    place = st.empty()
+    while not job.is_done(REFRESH_S):
+        with place.container():
+            st.progress(job.fraction)
+            st.text(job.text or "Reading")
+    place.empty()
+    with errors_shown(failure):
+        st.session_state[name] = job.result()
+        del st.session_state[f"{name}_job"]  # one that failed stays, and so does its message
+        # Widgets that belong to a result have this in their keys, so that the next one starts them afresh.
+        st.session_state[f"{name}_key"] = uuid4().hex
+        st.rerun()
+
+
+@st.fragment(run_every=REFRESH_S)
+def streaming(job: Job) -> None:
+    """The job's text as it grows. The rest of the page stays usable, and is drawn again at the end."""
+    if job.is_done():
+        st.rerun()
+    st.text(f"{job.text} …")

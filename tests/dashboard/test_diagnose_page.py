@@ -1,0 +1,164 @@
+import json
+import threading
+import zipfile
+from pathlib import Path
+
+import pytest
+from pages import PASTE, STALL, diagnosed, press, ran, rendered, sections, sent, settled, visit, words
+from services import scripted_model
+from traces import Trace
+
+from profilo_pipeline.dashboard.samples import SAMPLES
+from profilo_pipeline.examples.feedback import all_feedback
+from profilo_pipeline.profiles.lake import Lake
+from profilo_pipeline.profiles.source import Source
+from profilo_pipeline.serving.engine import Consultation
+
+HOSTILE = "=zz() <img src=x> ![a](a.png) [b](b) :red[c]"
+ANSWER = {"bottleneck": "host_sync", "evidence": ["loader wait"], "fix": "defer"}
+
+
+def test_the_verdict_the_gain_and_the_fix_come_first_and_the_engine_is_named():
+    user = diagnosed(PASTE)
+    order = [each.type for each in user.main]
+    assert order.index("header") < order.index("metric") < order.index("subheader")
+    assert (user.header[0].value, user.metric[0].value) == (STALL, "2.33×")
+    assert "num_workers" in user.code[0].value
+    assert "Engine: rules. The model did not answer: none is deployed" in words(user)
+    assert (sections(user), len(user.chat_input)) == (["Evidence"], 0)
+
+
+@pytest.mark.parametrize(
+    ("label", "bottleneck", "more"),
+    [
+        ("PyTorch trace", "dataloader_stall", ["Where the time goes", "Timeline", "Top kernels", "Roofline"]),
+        (
+            "Four ranks",
+            "straggler",
+            ["Where the time goes", "Ranks side by side", "Timeline", "Top kernels", "Roofline"],
+        ),
+        ("rocprofv3 counters", "lds_pressure", ["Top kernels"]),
+    ],
+)
+def test_a_sample_shows_only_what_it_has_the_data_for(label, bottleneck, more):
+    user = press(visit(), label)
+    assert (f"[{bottleneck}]" in words(user), sections(user)) == (True, ["Evidence", *more])
+    assert ("Send feedback" in [each.label for each in user.button]) == (label == "PyTorch trace")
+
+
+def test_each_sample_shows_a_bottleneck_of_its_own():
+    named = {Consultation(each.read().profile, "rules").by_rules.findings[0].bottleneck for each in SAMPLES}
+    assert len(named - {"healthy", "insufficient_evidence"}) == len(SAMPLES)
+
+
+def test_an_archive_and_a_file_are_one_run():
+    with zipfile.ZipFile("ranks.zip", "w") as archive:
+        archive.writestr("0.json", Trace(distributedInfo={"rank": 0}).kernels("k", 12, 100).text())
+    second = Trace(distributedInfo={"rank": 1}).kernels("k", 12, 90, gap=10).save()
+    assert list(diagnosed("", Path("ranks.zip"), second).session_state["diagnosis"].ranks) == ["rank 0", "rank 1"]
+
+
+def test_what_cannot_be_read_is_named_and_takes_the_last_verdict_away():
+    Path("junk.bin").write_bytes(b"\0\1\2" * 9)
+    user = diagnosed("", Path("junk.bin"), user=diagnosed(PASTE))
+    assert "junk.bin: is not in a profile format" in words(user)
+    assert not user.header
+    assert "Upload a file" in press(visit(), key="diagnose").info[0].value
+
+
+def test_input_stays_text_and_no_table_holds_a_formula():
+    trace = Trace().gemms(4096, 5003, 4096, 700, count=12, kernel=HOSTILE).save("![zz](a.png).json")
+    user = diagnosed(f"{HOSTILE}\nKernel: {HOSTILE}\nVALUUtilization: 20%", trace)
+    assert "zz" in words(user)
+    assert "Evidence" in rendered(user)
+    assert "zz" not in rendered(user)
+    cells = [cell for table in user.dataframe for cell in table.value.to_numpy().flat if "zz()" in str(cell)]
+    assert cells
+    assert not [cell for cell in cells if cell.startswith("=")]
+    for screen in ("library", "compare"):
+        user = press(visit(user=user), "Save to the Library") if screen == "library" else user
+        assert "zz" in words(visit(screen, user))
+        assert "zz" not in rendered(user)
+
+
+def test_touching_a_widget_never_reads_the_file_again(monkeypatch):
+    opened, original = [], Source.open
+    monkeypatch.setattr(Source, "open", lambda source: opened.append(source.name) or original(source))
+    user = diagnosed("", Trace(device=None).gemms(4096, 5003, 4096, 700).save())
+    reads = opened.count("trace.json")
+    assert "GPU: MI300X" in words(
+        ran(user.selectbox(key=f"{user.session_state['diagnosis_key']}_gpu").select("MI300X"))
+    )
+    user.selectbox(key="run_gpu").select("MI210")
+    assert "GPU: MI210" in words(press(user, key="diagnose"))
+    press(user, "Save to the Library")
+    visit("diagnose", visit("compare", user))
+    assert user.header
+    assert opened.count("trace.json") == reads > 0
+
+
+def test_a_paste_reaches_other_users_only_once_it_is_saved(settings):
+    first = diagnosed(PASTE)
+    assert "only you can see this" in words(first)
+    assert not [screen for screen in ("diagnose", "compare", "library") if "zebra" in sent(visit(screen))]
+    assert not [file for file in settings.home.rglob("*") if file.is_file() and file.name != "home.json"]
+    assert "In the Library." in words(press(first, "Save to the Library"))
+    assert "zebra" in sent(visit("library"))
+
+
+@pytest.mark.parametrize(("form", "cause"), [("right", "dataloader_stall"), ("wrong", "host_sync")])
+def test_feedback_is_stored_with_its_profile(settings, form, cause):
+    user = diagnosed(PASTE)
+    key = f"{user.session_state['diagnosis_key']}_{form}"
+    if form == "wrong":
+        assert "true cause" in press(user, key=f"{key}_send").warning[0].value
+        assert not all_feedback(settings)
+        next(each for each in user.selectbox if each.label == "True cause").select(cause)
+    user.number_input(key=f"{key}_gain").set_value(1.8)
+    assert f"{cause}, 1.80× measured" in words(press(user, key=f"{key}_send"))
+    (told,) = all_feedback(settings).values()
+    assert (told.bottleneck, told.said, told.measured_speedup) == (cause, "dataloader_stall", 1.8)
+    assert Lake(settings).collected_ids() == [told.profile_id]
+
+
+def test_the_rules_answer_while_the_model_is_still_writing(settings, monkeypatch):
+    may_end, drafts = threading.Event(), Consultation.drafts
+
+    def held(consultation):
+        yield from drafts(consultation)
+        may_end.wait(120)
+
+    monkeypatch.setattr(Consultation, "drafts", held)
+    with scripted_model(settings, monkeypatch) as server:
+        server.answer = ANSWER
+        user = visit()
+        user.text_area(key="run_text").set_value(PASTE)
+        press(user, key="diagnose")
+        assert (user.header[0].value, "The model is writing" in words(user)) == (STALL, True)
+        may_end.set()
+        assert "(version 7) says host_sync instead" in words(settled(user))
+        assert "second opinion" in rendered(user)
+        assert "unconfirmed" in words(user)
+
+
+def test_a_follow_up_is_answered_as_text(settings, monkeypatch):
+    with scripted_model(settings, monkeypatch) as server:
+        server.answer, server.text = ANSWER, "Try ![zz](a.png) with 977 workers."
+        user = diagnosed(PASTE)
+        settled(ran(user.chat_input[0].set_value("Why **zz**?")))
+        assert "Try ![zz](a.png) with 977 [unverified] workers." in words(user)
+        assert "zz" not in rendered(user)
+        server.status = 500
+        assert "The model did not answer" in rendered(settled(ran(user.chat_input[0].set_value("And then?"))))
+
+
+def test_insisting_on_a_model_that_is_not_there_says_whose_answer_is_shown():
+    user = visit()
+    next(each for each in user.selectbox if each.label == "Engine").select("model")
+    assert "This is the rules' answer, not the model's" in words(diagnosed(PASTE, user=user))
+
+
+@pytest.mark.parametrize("screen", ["library", "model"])
+def test_a_newer_home_folder_is_a_readable_error(settings, screen):
+    (settings.open_home() / "home.json").write_text(json.dumps({"format_version": 99}))
+    assert "has format 99" in words(visit(screen))

@@ -1,0 +1,129 @@
+"""The app in a real browser."""
+
+import json
+from pathlib import Path
+
+import pytest
+from browser import app_server, chromium, click, upload
+from pages import PASTE, STALL
+from playwright.sync_api import expect
+from services import RIGHT, free_ports, scripted_model
+from traces import Trace
+
+from profilo_pipeline.examples.feedback import all_feedback
+from profilo_pipeline.settings import Settings
+
+pytestmark = pytest.mark.full
+
+BEFORE, AFTER = (Path(__file__).parents[1] / "recorded" / f"gemm_misalignment{end}.json.gz" for end in ("", ".fixed"))
+
+
+@pytest.fixture
+def visit(settings, monkeypatch):
+    """Opens the app as a new user. The model behind it agrees about PASTE, slowly."""
+    free_ports(monkeypatch)
+    with scripted_model(settings, monkeypatch) as model, app_server(Settings.load()) as url, chromium() as open_page:
+
+        def visit(path="", **options):
+            return open_page(url + path, **options)
+
+        visit.model, visit.url = model, url
+        yield visit
+
+
+def downloaded(page, label):
+    with page.expect_download() as download:
+        page.get_by_test_id("stDownloadButton").get_by_text(label, exact=True).locator("visible=true").last.click()
+    return download.value.path().read_text()
+
+
+def paste(page, text):
+    page.get_by_label("Pasted output, or your own figures").fill(text)
+    click(page, "Diagnose")
+
+
+def test_upload_diagnosis_feedback_and_comparison(visit, settings):
+    page = visit()
+    upload(page, BEFORE)
+    click(page, "Diagnose")
+    expect(page.get_by_test_id("stMetricValue")).to_be_in_viewport()
+    expect(page.get_by_text("FIX", exact=True)).to_be_in_viewport()
+    expect(page.get_by_text("Engine:")).to_be_visible()
+    first = json.loads(downloaded(page, "JSON"))["findings"][0]
+    assert first["bottleneck"] == "gemm_misalignment"
+    expect(page.get_by_test_id("stMetricValue")).to_have_text(f"{first['speedup']['likely']:.2f}×")
+    assert all(first["title"] in downloaded(page, form) for form in ("Markdown", "HTML"))
+
+    whole = page.get_by_text("events. Point at one").inner_text()
+    overview = page.locator("[class*='_window'] svg.marks")
+    overview.scroll_into_view_if_needed()
+    box = overview.bounding_box()
+    page.mouse.move(box["x"] + 400, box["y"] + 30)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 550, box["y"] + 30, steps=4)
+    page.mouse.up()
+    expect(page.get_by_text("events. Point at one")).not_to_have_text(whole)
+    assert 0 < int(page.get_by_text("events. Point at one").inner_text().split()[0]) < int(whole.split()[0]) / 2
+
+    page.get_by_role("button", name="Right").click()
+    form = page.get_by_test_id("stPopoverBody").locator("visible=true")
+    form.get_by_label("Measured gain").fill("4.5")
+    form.get_by_role("button", name="Send feedback").click()
+    expect(page.get_by_text("In the Library. Confirmed")).to_be_visible()
+    assert [(each.bottleneck, each.measured_speedup) for each in all_feedback(settings).values()] == [
+        ("gemm_misalignment", 4.5)
+    ]
+
+    page.get_by_role("link", name="Compare").click()
+    expect(page.get_by_role("heading", name="After", exact=True)).to_be_visible()
+    upload(page, AFTER)
+    click(page, "Compare")
+    expect(page.get_by_test_id("stMetricLabel")).to_have_text(["Predicted", "Measured"])
+    speedup = json.loads(downloaded(page, "JSON"))["speedup"]
+    assert speedup == pytest.approx(4.5, rel=0.1)
+    expect(page.get_by_role("heading", name=f"{speedup:.2f}× as fast")).to_be_visible()
+
+
+def test_the_model_streams_in_under_the_rules_and_another_user_sees_none_of_it(visit):
+    visit.model.answer, visit.model.pause = RIGHT | {"explanation": "Batches come late. " * 8}, 0.2
+    mine, yours = visit(), visit()
+    paste(mine, PASTE)
+    expect(mine.get_by_role("heading", name=STALL)).to_be_visible()
+    expect(mine.get_by_test_id("stText").filter(has_text="Batches come").filter(has_text="…")).to_be_visible()
+    expect(mine.get_by_text("The model (version 7) agrees")).to_be_visible()
+    visit.model.pause = 0
+    mine.get_by_test_id("stChatInputTextArea").fill("Why?")
+    mine.keyboard.press("Enter")
+    expect(mine.get_by_text("Add workers.")).to_be_visible()
+
+    paste(yours, "Kernel: okapi\nVALUUtilization: 20%")
+    expect(yours.get_by_text("Where: okapi")).to_be_visible()
+    assert ("zebra" in yours.content(), "okapi" in mine.content()) == (False, False)
+    yours.get_by_role("link", name="Library").click()
+    expect(yours.get_by_text("No profiles yet")).to_be_visible()
+
+    mine.get_by_text("Diagnose another run").click()
+    paste(mine, "Kernel: ibex\nVALUUtilization: 20%")
+    expect(mine.get_by_text("Where: ibex")).to_be_visible()
+    expect(mine.get_by_label("Pasted output, or your own figures")).to_be_hidden()
+
+
+def test_hostile_names_stay_text_on_the_page_and_in_every_csv(visit):
+    name = f"=zz <img src=zz> ![zz](zz.png) [zz]({visit.url}/zz)"
+    page, asked = visit(color_scheme="dark"), []
+    page.on("request", lambda request: asked.append(request.url))
+    # Without it, Streamlit's own export goes to an ordinary download.
+    page.add_init_script("window.showSaveFilePicker = () => Promise.reject(new Error('none'))")
+    page.reload()
+    upload(page, Trace().kernels(name, 40, 2, gap=30).save("![zz](zz.png).json"))
+    paste(page, f"Kernel: {name}\nVALUUtilization: 20%")
+    expect(page.get_by_text("Engine:")).to_be_visible()
+    expect(page.get_by_role("heading", name="Top kernels")).to_be_visible()
+    assert f"'{name}" in downloaded(page, "CSV")
+    table = page.get_by_test_id("stDataFrame").last
+    table.hover()
+    with page.expect_download() as download:
+        table.get_by_role("button", name="Download as CSV").click()
+    assert f"'{name}" in download.value.path().read_text()
+    expect(page.locator("img[src*=zz], a[href*=zz]")).to_have_count(0)
+    assert [url for url in asked if "/zz" in url or not url.removeprefix("blob:").startswith(visit.url)] == []
