@@ -1,4 +1,4 @@
 """Whether this machine is ready, and what to do where it is not.
 
-All but `software` needs only the standard library and torch, so that `preflight` runs in a workload's container.
+`preflight` and what it imports need only the standard library and torch, so that it runs in a workload's container.
 """

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+NETWORK_PATIENCE_S = 10
+
 Status = Literal["ok", "warn", "fail", "skip"]
 
 
@@ -14,8 +16,8 @@ class Check:
     advice: str = ""
 
     def __str__(self) -> str:
-        line = f"{self.status:<5} {self.name:<15} {self.found}"
-        return f"{line}\n{'':<22}-> {self.advice}" if self.advice else line
+        line = f"{self.status:<5} {self.name:<18} {self.found}"
+        return f"{line}\n{'':<25}-> {self.advice}" if self.advice else line
 
 
 def lacking(needed: object) -> Status:

@@ -1,0 +1,39 @@
+"""`profilo doctor`."""
+
+import click
+import msgspec
+
+from profilo_pipeline.errors import ProfiloError
+from profilo_pipeline.settings import Settings
+
+
+@click.command()
+@click.option("--recipe", metavar="NAME|FILE", help="The recipe to be ready for. Default: PROFILO_RECIPE, or quick.")
+@click.option("--base-model", metavar="MODEL", help="Check this model instead of the recipe's.")
+@click.option(
+    "--gpus",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Fail with fewer usable GPUs. Default: 1 for recipe mi300x or where the driver lists an Instinct GPU, else 0.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the checks as JSON.")
+def doctor(recipe: str | None, base_model: str | None, gpus: int | None, as_json: bool) -> None:
+    """Check that this machine can collect, train and serve, and say what to do where it cannot."""
+    from profilo_pipeline.collection.doctor.examination import examine
+    from profilo_pipeline.collection.doctor.machine import has_instinct
+    from profilo_pipeline.diagnosis.rendering.wording import printable
+    from profilo_pipeline.training.recipe import load_recipe
+
+    settings = Settings.load()
+    recipe = recipe or settings.recipe
+    model = load_recipe(recipe, base_model or settings.base_model).base_model
+    checks = []
+    for check in examine(settings, model, int(recipe == "mi300x" or has_instinct()) if gpus is None else gpus):
+        checks.append(check)
+        if not as_json:
+            click.echo(printable(str(check)))
+    if as_json:
+        click.echo(msgspec.json.format(msgspec.json.encode(checks)).decode())
+    if failed := [check.name for check in checks if check.status == "fail"]:
+        raise ProfiloError(f"not ready for recipe {recipe}: {', '.join(failed)}")
+    click.echo(f"ready for recipe {recipe}", err=True)
