@@ -1,6 +1,9 @@
 import json
 
-from log_samples import read, readings, results, stores, values, warns
+import pytest
+from log_samples import paste, read, readings, results, stores, values, warns
+
+from profilo_pipeline.errors import InputError
 
 
 def test_monitoring_keeps_the_cards_apart():
@@ -32,3 +35,23 @@ def test_two_real_runs_stay_two(corpus):
     profile = read(corpus / "mi300x-benchmarks")
     assert profile["telemetry"]["process"].n_unique() == 2
     assert len(readings(profile, "gpu_busy", device=0)) < 60
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1770120000,card0,5,2.000,500\n1770120005,card0,95,2.000,1.000\n",
+        "1770120000;card0;5;2.000;500\n1770120005;card0;95;2.000;1.000\n",
+        "1770120000;card0;5;2.000.000;500.000\n1770120005;card0;95;2.000.000;1.000.000\n",
+        '1770120000,card0,5,"2,000",500\n1770120005,card0,95,"2,000","1,000"\n',
+        "1770120000,card0,5,2000.0,500.0\n1770120005,card0,95,2E+03,1000.00\n",
+    ],
+)
+def test_byte_counts_however_they_are_grouped(rows):
+    header = "timestamp,device,gpu_use_percent,vram_total_bytes,vram_used_bytes\n"
+    assert readings(paste(header.replace(",", rows[10]) + rows), "memory_used") == [25, 50]
+
+
+def test_more_memory_used_than_there_is_is_refused():
+    with pytest.raises(InputError, match="above its vram_total_bytes"):
+        paste("timestamp,device,gpu_use_percent,vram_total_bytes,vram_used_bytes\n1770120000,card0,5,2,500\n")

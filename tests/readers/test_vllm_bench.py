@@ -1,6 +1,6 @@
 import json
 
-from log_samples import paste, read, results, text_of, warns
+from log_samples import paste, read, results, text_of, values, warns
 
 
 def parameters(profile):
@@ -54,3 +54,14 @@ def test_a_real_sweep(corpus):
 def test_latency_keys_may_come_in_any_order():
     profile = paste('{"percentiles": {"99": 0.5}, "latencies": [0.5, 0.3], "avg_latency": 4E-1}')
     assert (results(profile, "p99_latency"), results(profile, "avg_latency")) == ([0.5e9], [0.4e9])
+
+
+def test_each_appended_result_keeps_its_own_iterations_and_date():
+    result = '{{"date": "2026010{0}-120000", "avg_latency": {0}.5, "latencies": [{0}.0, {1}.0]}}\n'
+    profile = paste(result.format(1, 2) + result.format(3, 4))
+    assert values(profile, "iteration latency") == [1e9, 2e9, 3e9, 4e9]
+    assert profile["metrics"].filter(label="iteration latency")["step"].to_list() == [1, 1, 2, 2]
+    assert profile["metrics"].filter(label="date")["step", "text"].rows() == [
+        (1, "20260101-120000"),
+        (2, "20260103-120000"),
+    ]

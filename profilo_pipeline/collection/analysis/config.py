@@ -41,9 +41,10 @@ class ReportConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def load_config(home: Path, file: Path | None = None) -> ReportConfig:
     """From `file`, or else from report.yaml in the home folder, which the pipeline and the app follow too."""
-    if not file and not (file := home / "report.yaml").exists():
+    path = file or home / "report.yaml"
+    if not (file or path.exists()):
         return ReportConfig()
-    source = Source(str(file), file)
+    source = Source(str(path), path)
     text = source.text
     try:
         return msgspec.yaml.decode(text, type=ReportConfig | None) or ReportConfig()

@@ -37,9 +37,8 @@ class Monitored:
 class Monitors:
     def __init__(self, recorded: Recorded, results: list[Result]) -> None:
         rows = recorded.telemetry.drop_nulls(["device", "time_ns"]).filter(pl.col("metric").is_in(METRICS))
-        self._sharing: Counter[Place | str] = Counter(
-            key for result in results for key in {result.place, *result.profile_ids}
-        )
+        self._sharing: Counter[Place | str] = Counter(result.place for result in results)
+        self._sharing.update(id for result in results for id in set(result.profile_ids))
         self._readings: dict[Place | str, list[pl.DataFrame]] = defaultdict(list)
         for (profile_id, file), own in rows.group_by("profile_id", "source"):
             # A file named after a result belongs to it; any other, to the result that it was recorded with.
@@ -110,7 +109,7 @@ def _objection(result: Result, busy: pl.DataFrame, working: pl.DataFrame, window
 def _figures(samples: pl.DataFrame, gpus: int, window_s: float) -> dict[str, Any]:
     def watts(rows: pl.DataFrame) -> float | None:
         """Of all the active GPUs together."""
-        means = rows.group_by(_GPU).agg(pl.col("value").mean())["value"]
+        means = rows.group_by(_GPU, maintain_order=True).agg(pl.col("value").mean())["value"]
         return sum(means) if len(means) == gpus else None
 
     power, temperature = samples.filter(metric="power"), samples.filter(metric="temperature")

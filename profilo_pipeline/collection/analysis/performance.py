@@ -10,6 +10,8 @@ from profilo_pipeline.collection.analysis.results import Result
 
 # The parameter that sets how much work is in flight: the first of these that a result has.
 _LOADS = ("batch_size", "max_concurrency", "request_rate", "num_prompts")
+# Stated or not, they describe the same workload.
+_DEFAULTS = {"tensor_parallel_size": 1, "backend": "vllm", "dtype": "auto", "request_rate": "inf"}
 # In the order that labels show them.
 _SHORT_NAMES = {
     "model": "",
@@ -28,7 +30,7 @@ _SHORT_NAMES = {
 
 
 def identity(result: Result) -> dict[str, Any]:
-    parameters = result.parameters
+    parameters = {name: value for name, value in result.parameters.items() if _DEFAULTS.get(name) != value}
     load = next((name for name in _LOADS if isinstance(parameters.get(name), int | float)), None)
     # Sweeps send more prompts at a higher load, to keep the run as long.
     unloaded = {name: value for name, value in parameters.items() if name not in (load, "num_prompts")}

@@ -106,7 +106,7 @@ def _bars(axes: Any, shown: pl.DataFrame, unit: str, value: str, *ends: str) -> 
     for at, span in enumerate(shown.select(ends).rows() if ends else ()):
         if None not in span:
             axes.plot(span, [at] * 2, "k|-", linewidth=1)
-    axes.xaxis.set_major_formatter("{x:,g}")
+    axes.xaxis.set_major_formatter("{x:,.10g}")
     axes.set_xlabel(unit)
     beside = axes.secondary_yaxis("right")
     beside.set_yticks(range(len(values)), [text_tables.figure(each) for each in values])

@@ -18,8 +18,6 @@ from profilo_pipeline.profiles.readers._vllm_results import unit_of
 # vLLM prints two decimals.
 _ROUNDING = 0.0051
 _NANOSECONDS = {"s": 1e9, "ms": 1e6}
-# Stated or not, they describe the same workload.
-_DEFAULTS = {"tensor_parallel_size": 1, "backend": "vllm", "dtype": "auto", "request_rate": "inf"}
 
 
 @dataclass
@@ -65,7 +63,9 @@ class Result:
 def results_in(recorded: Recorded, config: ReportConfig) -> list[Result]:
     """Oldest first, after those that have no date."""
     results: list[Result] = []
-    for result in sorted(_listed(recorded), key=lambda each: (not each.saved, each.file, each.number or 0)):
+    for result in sorted(
+        _listed(recorded), key=lambda each: (not each.saved, each.file, each.number or 0, each.profile_ids)
+    ):
         if first := next((other for other in results if _same_measurement(other, result)), None):
             first.profile_ids += result.profile_ids
             first.parameters = result.parameters | first.parameters
@@ -119,7 +119,7 @@ def _complete(result: Result, config: ReportConfig, logged_start: str | None) ->
     parameters = config.parameters | stated | named_by(config.patterns, result.file)
     named_start = moment(parameters.pop("started", None))
     result.started = moment(logged_start) or result.started or named_start
-    result.parameters = {key: value for key, value in parameters.items() if _DEFAULTS.get(key) != value}
+    result.parameters = parameters
 
 
 def _implied(result: Result) -> Parameters:

@@ -1,0 +1,68 @@
+"""What this machine can do, and what the collected benchmarks say."""
+
+import dagster as dg
+from pydantic import Field
+
+from profilo_pipeline.assets import metadata
+from profilo_pipeline.collection.analysis.summary import headline
+from profilo_pipeline.collection.analysis.tables import NOTHING_TO_REPORT, from_lake
+from profilo_pipeline.collection.analysis.writing import write_report
+from profilo_pipeline.collection.platform.features import FEATURES
+from profilo_pipeline.collection.platform.local import quick_features
+from profilo_pipeline.resources import LakeResource
+
+GROUP = "measurements"
+SHOWN_RUNS = 50
+
+
+class PlatformConfig(dg.Config):
+    again: bool = Field(default=False, description="Measure although the machine and its torch have not changed.")
+
+
+@dg.asset(group_name=GROUP, kinds={"pytorch"})
+def platform_features(
+    context: dg.AssetExecutionContext, config: PlatformConfig, lake: LakeResource
+) -> dg.Output[dict[str, float | None]]:
+    """This machine's GEMM, attention, MoE, copy and collective rates, from a quick sweep."""
+    platform, folder, reused = quick_features(lake.settings, config.again)
+    for flag in platform.flags:
+        context.log.warning(flag)
+    remarks = {"flagged": platform.flags, "gaps": platform.gaps, "notes": platform.notes}
+    return dg.Output(
+        platform.measured,
+        metadata={
+            "device": platform.name,
+            "reused": reused,
+            "path": dg.MetadataValue.path(folder / FEATURES),
+            "rates": metadata.table(platform.rate_table()),
+            **{name: texts for name, texts in remarks.items() if texts},
+        },
+    )
+
+
+@dg.asset(group_name=GROUP, deps=["collected_profiles"], kinds={"matplotlib"})
+def benchmark_report(context: dg.AssetExecutionContext, lake: LakeResource) -> dg.Output[dict[str, int]]:
+    """Tables, plots and regressions of the vLLM benchmark results in the lake."""
+    tables = from_lake(lake.settings)
+    counts = {"results": len(tables.runs), "regressions": len(tables.regressions)}
+    if tables.runs.is_empty():
+        context.log.info(NOTHING_TO_REPORT)
+        return dg.Output(counts, metadata={"dagster/row_count": 0, "summary": NOTHING_TO_REPORT})
+    folder = lake.settings.home / "reports" / "lake"
+    written = write_report(tables, folder)
+    (context.log.warning if counts["regressions"] else context.log.info)(f"{headline(tables)} See {folder}.")
+    shown = tables.runs.tail(SHOWN_RUNS).select(
+        "run", "workload", "output_tokens_per_s", "latency_s", "tokens_per_joule"
+    )
+    return dg.Output(
+        counts,
+        metadata={
+            "dagster/row_count": counts["results"],
+            "summary": headline(tables),
+            "reused": not written,
+            "path": dg.MetadataValue.path(folder / "summary.md"),
+            "latest_runs": metadata.table(shown),
+            "regressions": metadata.table(tables.regressions),
+            "notes": tables.notes,
+        },
+    )

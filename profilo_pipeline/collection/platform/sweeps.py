@@ -1,0 +1,66 @@
+"""The shapes and dtypes to measure."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import msgspec
+
+from profilo_pipeline.profiles.source import Source
+
+Dtype = Literal["bf16", "fp16", "fp8", "int8", "fp32", "fp64"]
+DTYPES = get_args(Dtype)
+OPERATIONS = ("gemm", "attention", "moe", "copy", "collectives")
+
+Size = Annotated[int, msgspec.Meta(gt=0)]
+# An operation, a dtype and a shape.
+Case = tuple[str, str, Sequence[int]]
+
+# torch has no attention, MoE or collectives in the others.
+_FLOATS = ("bf16", "fp16", "fp32")
+
+
+class Sweep(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    dtypes: list[Dtype]
+    gemm: list[tuple[Size, Size, Size]] = []
+    attention: list[tuple[Size, Size, Size, Size, Size]] = []
+    moe: list[tuple[Size, Size, Size, Size, Size]] = []
+    copy: list[Size] = []
+    collectives: list[Size] = []
+
+    def narrowed(self, operations: Collection[str], dtypes: Sequence[str]) -> "Sweep":
+        dropped: dict[str, Any] = {name: [] for name in OPERATIONS if operations and name not in operations}
+        return msgspec.structs.replace(self, dtypes=list(dict.fromkeys(dtypes)) or self.dtypes, **dropped)
+
+    def cases(self, on_gpu: bool) -> list[Case]:
+        """Those of one device."""
+        floats = [dtype for dtype in self.dtypes if dtype in _FLOATS]
+        copies = ("device_to_device", "host_to_device", "device_to_host") if on_gpu else ("device_to_device",)
+        phases = ("context_attention", "generation_attention")
+        return [
+            *(("gemm", dtype, shape) for dtype in self.dtypes for shape in self.gemm),
+            *((phase, dtype, shape) for phase in phases for dtype in floats for shape in self.attention),
+            *(("moe", dtype, shape) for dtype in floats for shape in self.moe),
+            *((copy, "int8", [size]) for copy in copies for size in self.copy),
+        ]
+
+    def collective_cases(self, ranks: int) -> list[Case]:
+        return [
+            (name, dtype, [ranks, max(ranks, size - size % ranks)])
+            for name in ("all_reduce", "all_gather", "reduce_scatter", "alltoall")
+            for dtype in self.dtypes
+            if dtype in _FLOATS
+            for size in self.collectives
+        ]
+
+
+def load_sweeps(quick: bool, file: Path | None = None) -> dict[str, Sweep]:
+    """One for "cpu" and one for "gpu": which applies is known only once torch has looked."""
+    if file:
+        source = Source(str(file), file)
+        try:
+            return dict.fromkeys(("cpu", "gpu"), msgspec.yaml.decode(source.text, type=Sweep))
+        except msgspec.DecodeError as error:
+            raise source.error(" ".join(str(error).split())) from error
+    bundled = msgspec.yaml.decode(Path(__file__).with_name("sweeps.yaml").read_bytes(), type=dict[str, Sweep])
+    return {kind: bundled[f"{kind}-quick" if quick else kind] for kind in ("cpu", "gpu")}
