@@ -61,12 +61,17 @@ class Source:
     @cached_property
     def text(self) -> str:
         """All of the text, without colours, carriage returns or secrets."""
+        return mask(self.unmasked_text)
+
+    @property
+    def unmasked_text(self) -> str:
+        """For JSON, which masking could break. What is taken out of it must still be masked."""
         whole = bytearray()
         for chunk in self.chunks():
             whole += chunk
             if len(whole) > limits.MOST_TEXT_BYTES:
                 raise self.error(f"is larger than the {limits.MOST_TEXT_BYTES >> 20} MiB that a text report may have")
-        return mask(_plain(whole.decode()))
+        return _plain(whole.decode())
 
     @cached_property
     def digest(self) -> str:

@@ -1,6 +1,7 @@
 """All the evidence in a Profile."""
 
 import math
+import re
 
 from profilo_pipeline.diagnosis.evidence.context import context_of
 from profilo_pipeline.diagnosis.evidence.device import identify
@@ -22,6 +23,7 @@ HIGHEST_PERCENTAGE = 105
 SHORTEST_KERNEL_US = 0.5
 MOST_ROOFLINE_POINTS = 6
 NOTABLE_PAUSES = 25
+MOST_PUNCTUATION = 12
 
 
 def gather(profile: Profile, gpu_name: str | None = None) -> Evidence:
@@ -80,7 +82,14 @@ def _add_typed(evidence: Evidence, profile: Profile, device: Device) -> None:
         else:
             evidence.subjects[0].add(subject.measurements.values())
     lines = profile["texts"].select("source", "line", "text").rows()
-    evidence.words = " ".join(text for source, line, text in lines if (source, line) not in stated.used_lines)
+    evidence.words = " ".join(text for source, line, text in lines if _says_more(text, stated.used[source, line]))
+
+
+def _says_more(line: str, figures: set[str]) -> bool:
+    """Than the figures on it, which became measurements. A table's rule and its plain header say nothing."""
+    if figures:
+        return len(" ".join(line.split())) - sum(map(len, figures)) > MOST_PUNCTUATION
+    return not re.fullmatch(r"(?i)(\W|metric|value)*", line)
 
 
 def _is_impossible(measurement: Measurement) -> bool:

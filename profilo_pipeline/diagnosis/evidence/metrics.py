@@ -41,7 +41,7 @@ METRICS = {
     # Rates, against what the hardware can achieve.
     "gemm_efficiency": Metric("GEMM speed", "%", low=40, good=65),
     "attention_efficiency": Metric("attention speed", "%", good=65),
-    "convolution_efficiency": Metric("convolution speed", "%"),
+    "convolution_efficiency": Metric("convolution speed", "%", good=65),
     "model_flops": Metric("model FLOP rate", "%", good=60),
     "bus_efficiency": Metric("bus speed", "%", low=80, good=92),
     # The run.

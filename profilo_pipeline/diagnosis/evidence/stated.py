@@ -1,6 +1,7 @@
 """Measurements out of figures that a person typed, by their unit and the meaning of their label."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,9 @@ from profilo_pipeline.profiles.schemas import LISTED, PROSE
 
 Row = dict[str, Any]
 
+# What follows a figure beyond this is a remark.
+MOST_VALUE_CHARACTERS = 24
+
 _SHAPE = (
     r"(\d{1,9})\s*[x×]\s*(\d{1,9})\s*[x×]\s*(\d{1,9})|(?i:M\s*=\s*(\d{1,9})\W+N\s*=\s*(\d{1,9})\W+K\s*=\s*(\d{1,9}))"
 )
@@ -38,11 +42,11 @@ _NOT_MEMORY = (
 
 
 class StatedFigures:
-    """`subjects` holds the measurements, and `used_lines` the lines that they came from."""
+    """`subjects` holds the measurements, and `used` the labels and values that they came from, by line."""
 
     def __init__(self, profile: Profile, device: Device) -> None:
         self._device, self._words = device, "\n".join(profile["texts"]["text"])
-        self.used_lines: set[tuple[str, int]] = set()
+        self.used: dict[tuple[str, int], set[str]] = defaultdict(set)
         typed = profile["metrics"].filter(pl.col("section").is_in([LISTED, PROSE]))
         self.warnings: list[str] = []
         by_kernel = {kernel: rows.to_dicts() for (kernel,), rows in typed.partition_by("kernel", as_dict=True).items()}
@@ -84,7 +88,9 @@ class StatedFigures:
 
     def _use(self, *rows: Row) -> None:
         # A sentence says more than its figure, so the model still gets it.
-        self.used_lines |= {(row["source"], row["line"]) for row in rows if row["section"] == LISTED}
+        for row in rows:
+            if row["section"] == LISTED:
+                self.used[row["source"], row["line"]].add(f"{row['label']}: {row['text'][:MOST_VALUE_CHARACTERS]}")
 
     def _one(self, row: Row) -> Measurement | None:
         term, gpu = vocabulary.look_up(row["label"], vocabulary.PERCENTAGES), self._device.gpu
