@@ -6,13 +6,11 @@ import dagster as dg
 import polars as pl
 
 from profilo_pipeline.assets import metadata
-from profilo_pipeline.evaluation import questions, scores
+from profilo_pipeline.evaluation import baselines, questions, results, tables
 from profilo_pipeline.resources import ComputeResource, LakeResource, MlflowResource
 
-GROUP = "release"
 
-
-@dg.asset(group_name=GROUP, kinds={"mlflow"})
+@dg.asset(group_name="release", kinds={"mlflow"})
 def benchmark_scores(
     context: dg.AssetExecutionContext,
     lake: LakeResource,
@@ -22,21 +20,29 @@ def benchmark_scores(
     sft_adapter: str,
     dpo_adapter: str,
 ) -> dg.Output[dict[str, Any]]:
-    """Rules, base model, SFT and DPO on the same held-out examples and cases."""
-    from profilo_pipeline.evaluation.benchmark import run_benchmark
+    """Baselines, the rules, the base model, SFT, DPO and the champion, on the same held-out examples and cases."""
+    from profilo_pipeline.evaluation import benchmark, tracked
 
     adapters = {"sft": sft_adapter, "dpo": dpo_adapter}
-    asked = questions.held_out(lake.datasets.load(sft_splits), lake.profiles) + questions.from_cases(lake.cases())
+    if champion := mlflow.champion_adapter():
+        adapters["champion"] = champion
+    examples = lake.datasets.load(sft_splits)
+    asked = questions.held_out(examples, lake.profiles) + questions.from_cases(lake.cases())
+    folders = {engine: compute.adapter(key) for engine, key in adapters.items()}
+    engines = baselines.engines(examples, compute.load_recipe().answers)
+    engines |= benchmark.local_engines(lake.settings, folders)
     with mlflow.tracker().stage(context.run.run_id, "benchmark") as stage:
-        folders = {engine: compute.adapter(key) for engine, key in adapters.items()}
-        answers = run_benchmark(asked, folders, compute.settings.home / "replies", context.log.info)
-        counted = scores.count(answers)
-        stage.log_params({"benchmark/dataset_hash": sft_splits})
-        stage.log_metrics(scores.as_metrics(counted))
-        stage.client.log_table(stage.run_id, answers.to_dict(as_series=False), "answers.json")
-    shown = {"scores": dg.MetadataValue.md(scores.table(counted)), "mlflow_run": dg.MetadataValue.url(stage.url)}
-    mistakes = metadata.table(answers.filter(pl.col("outcome") != "right", pl.col("engine") != "base").head(50))
+        answers = benchmark.run_benchmark(asked, engines, context.log.info)
+        result = results.save(lake.settings, answers, sft_splits, adapters)
+        tracked.log_benchmark(stage, result, answers)
+    mistakes = answers.filter(pl.col("outcome") != "right", pl.col("engine").is_in(["sft", "dpo"]))
     return dg.Output(
-        {"adapters": adapters, "scores": counted},
-        metadata={**shown, "dagster/row_count": len(asked), "mistakes": mistakes},
+        {"adapters": adapters, "scores": result.scores, "answers": result.answers},
+        metadata={
+            "scores": dg.MetadataValue.md(tables.table(result.scores)),
+            "differences": dg.MetadataValue.md(tables.differences(answers)),
+            "mlflow_run": dg.MetadataValue.url(stage.url),
+            "dagster/row_count": len(asked),
+            "mistakes": metadata.table(mistakes.select("suite", "id", "engine", "label", "answer").head(50)),
+        },
     )

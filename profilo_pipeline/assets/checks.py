@@ -1,24 +1,25 @@
-"""Blocking checks on the splits: nothing is trained on data that fails one."""
+"""Checks on the data. Those on the splits block: nothing is trained on data that fails one."""
 
 from collections.abc import Iterator, Sequence
 
 import dagster as dg
 import polars as pl
 
-from profilo_pipeline.assets import datasets
-from profilo_pipeline.examples import validation
+from profilo_pipeline.assets import datasets, metadata
+from profilo_pipeline.examples import held_out, realism, validation
 from profilo_pipeline.examples.labelled import EXAMPLE_SCHEMA, SPLITS
-from profilo_pipeline.examples.splits import PAIR_SCHEMA
+from profilo_pipeline.examples.pairs import PAIR_SCHEMA
 from profilo_pipeline.resources import ComputeResource, LakeResource
 from profilo_pipeline.synthetic.generator import LABELS
 
 PROBLEMS_SHOWN = 10
 CHECKS = {
     "schema": "The columns are as declared, and each answer is valid, grounded and its label's.",
-    "no_duplicates": "No prompt appears twice.",
+    "no_duplicates": "No prompt appears twice, or nearly so on two sides of a split.",
     "token_length": "No example is longer than the recipe allows.",
-    "every_label_present": "Each split has each label.",
+    "every_label_present": "Training and the frozen splits have each label.",
     "families_apart": "No family of examples is on two sides of a split.",
+    "no_evaluation_case": "No example comes from a profile behind an evaluation case, or nearly repeats a case.",
 }
 
 
@@ -31,8 +32,9 @@ def _checks_on(asset: dg.AssetsDefinition, schema: pl.Schema, splits: Sequence[s
     def checks(lake: LakeResource, compute: ComputeResource, key: str) -> Iterator[dg.AssetCheckResult]:
         from profilo_pipeline.training.models import load_tokenizer
 
-        examples, recipe = lake.datasets.load(key), compute.load_recipe()
+        examples, recipe, cases = lake.datasets.load(key), compute.load_recipe(), lake.cases()
         tokenizer = load_tokenizer(recipe.base_model)
+        reserved = held_out.reserve(lake.settings, [case for suite in cases.values() for case in suite])
         found = {
             "schema": validation.schema_problems(examples, schema),
             "no_duplicates": validation.duplicates(examples),
@@ -41,6 +43,9 @@ def _checks_on(asset: dg.AssetsDefinition, schema: pl.Schema, splits: Sequence[s
             ),
             "every_label_present": validation.missing_labels(examples, splits, LABELS),
             "families_apart": validation.shared_families(examples),
+            "no_evaluation_case": validation.cases_within(
+                examples, lake.profiles, reserved, held_out.prompts(cases, recipe.answers)
+            ),
         }
         for name, problems in found.items():
             yield dg.AssetCheckResult(
@@ -54,5 +59,21 @@ def _checks_on(asset: dg.AssetsDefinition, schema: pl.Schema, splits: Sequence[s
     return checks
 
 
-sft_checks = _checks_on(datasets.sft_splits, EXAMPLE_SCHEMA, SPLITS)
-dpo_checks = _checks_on(datasets.dpo_splits, PAIR_SCHEMA, SPLITS[:2])
+sft_checks = _checks_on(datasets.sft_splits, EXAMPLE_SCHEMA, [split for split in SPLITS if split != "validation"])
+dpo_checks = _checks_on(datasets.dpo_splits, PAIR_SCHEMA, ["train"])
+
+
+@dg.asset_check(asset=datasets.labelled_examples)
+def like_collected_profiles(
+    lake: LakeResource, compute: ComputeResource, labelled_examples: str
+) -> dg.AssetCheckResult:
+    """The measurements of collected profiles lie within the ranges that synthetic examples cover."""
+    collected = (lake.profiles.load([id])[id] for id in lake.profiles.collected_ids()[: realism.MOST_PROFILES])
+    compared = realism.compare(lake.datasets.load(labelled_examples), collected, compute.load_recipe().answers)
+    covered = realism.covered_share(compared)
+    return dg.AssetCheckResult(
+        passed=covered is None or covered >= realism.LEAST_COVERED,
+        severity=dg.AssetCheckSeverity.WARN,
+        description="nothing collected to compare" if covered is None else f"{covered:.0%} of real values are covered",
+        metadata={"by_metric": metadata.table(compared)},
+    )

@@ -8,8 +8,8 @@ import polars as pl
 from msgspec.structs import asdict
 
 from profilo_pipeline.assets import metadata
+from profilo_pipeline.examples.cases import load_examples
 from profilo_pipeline.examples.feedback import all_feedback
-from profilo_pipeline.profiles.reading import find_runs, sources_at
 from profilo_pipeline.resources import ComputeResource, LakeResource
 from profilo_pipeline.storage import fingerprint
 from profilo_pipeline.synthetic.generator import generate
@@ -19,8 +19,10 @@ GROUP = "profiles"
 
 @dg.asset(group_name=GROUP, kinds={"parquet"})
 def collected_profiles(context: dg.AssetExecutionContext, lake: LakeResource) -> dg.Output[list[str]]:
-    """Real profiles: those ingested before, those in the inbox and those under `profile_paths`."""
-    result = lake.profiles.ingest(find_runs(sources_at(lake.paths_to_ingest())), context.log.info)
+    """Real profiles: those ingested before, those in the inbox or under `profile_paths`, and the user's examples."""
+    result = lake.ingest(context.log.info)
+    own = [case.run for case in load_examples(lake.all_example_files()) if case.run]
+    lake.profiles.ingest(own, context.log.debug)
     stored = lake.profiles.collected_ids()
     formats = lake.profiles.query(
         "SELECT format, count(*) AS profiles FROM profiles, unnest(formats) AS f(format) GROUP BY ALL ORDER BY ALL"
@@ -31,6 +33,7 @@ def collected_profiles(context: dg.AssetExecutionContext, lake: LakeResource) ->
             "dagster/row_count": len(stored),
             "added": len(result.added),
             "already_stored": len(result.already_stored),
+            "own_examples": len(own),
             "by_format": metadata.table(formats),
             "refused": metadata.table(pl.DataFrame([vars(refusal) for refusal in result.refused])),
         },
@@ -43,21 +46,20 @@ def synthetic_profiles(lake: LakeResource, compute: ComputeResource) -> dg.Outpu
     recipe = compute.load_recipe()
     samples = {sample.id: sample for sample in generate(asdict(recipe.examples_per_label), recipe.seed)}
     lake.profiles.replace_synthetic(fingerprint(list(samples)), {id: sample.read() for id, sample in samples.items()})
-    labels = {id: (sample.family, sample.split, sample.label) for id, sample in samples.items()}
     return dg.Output(
-        labels,
+        {id: sample.about for id, sample in samples.items()},
         metadata={
             "dagster/row_count": len(samples),
             "seed": recipe.seed,
             "label_balance": dict(Counter(sample.label for sample in samples.values())),
-            "by_file": dict(Counter(next(iter(sample.files)) for sample in samples.values())),
+            "by_form": dict(Counter(sample.form for sample in samples.values())),
         },
     )
 
 
 @dg.asset(group_name=GROUP)
 def feedback(lake: LakeResource) -> dg.Output[dict[str, str]]:
-    """The true causes that users stated, by profile."""
+    """The true causes that users stated or that a pair of workloads planted, by profile."""
     causes = {id: each.bottleneck for id, each in all_feedback(lake.settings).items()}
     return dg.Output(
         causes, metadata={"dagster/row_count": len(causes), "label_balance": dict(Counter(causes.values()))}

@@ -26,7 +26,7 @@ def run(
         raise click.UsageError(f"unexpected argument {more_cases[0]}")
     # Here, so that `profilo --help` does not wait for Dagster.
     from profilo_pipeline.assets.pipeline import run_pipeline
-    from profilo_pipeline.evaluation.scores import table
+    from profilo_pipeline.evaluation.tables import table
     from profilo_pipeline.resources import ComputeResource, LakeResource
     from profilo_pipeline.serving.processes import stop_on_signals
 

@@ -4,59 +4,80 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+import msgspec
 import polars as pl
 
-from profilo_pipeline.diagnosis.rules.ranking import apply_rules
+from profilo_pipeline.diagnosis.evidence.model import Evidence
 from profilo_pipeline.errors import ModelError
-from profilo_pipeline.evaluation import inference
-from profilo_pipeline.evaluation.questions import Question
-from profilo_pipeline.evaluation.scores import outcome
-from profilo_pipeline.prompting.answer import MOST_ANSWER_TOKENS, grounded_answer
-from profilo_pipeline.prompting.prompt import PROMPT_VERSION, Prompt
-from profilo_pipeline.storage import fingerprint, read_record, write_record
-from profilo_pipeline.synthetic.generator import LABELS
+from profilo_pipeline.evaluation.questions import Engine, Question, Said
+from profilo_pipeline.evaluation.scores import ANSWER_SCHEMA, outcome
+from profilo_pipeline.prompting.answer import Answer, grounded_answer
+from profilo_pipeline.prompting.prompt import Prompt, build_prompt
+from profilo_pipeline.settings import Settings
 from profilo_pipeline.training.adapters import record_of
+
+# The gate alone needs the champion, and answering takes minutes.
+_ONLY_ON = {"champion": "/gate"}
 
 
 def run_benchmark(
-    questions: Sequence[Question], adapters: Mapping[str, Path], cache: Path, log: Callable[[str], None]
+    questions: Sequence[Question], engines: Mapping[str, Engine], log: Callable[[str], object]
 ) -> pl.DataFrame:
-    """A row for each engine and question. `adapters` are by engine name, and share a base model."""
-    base_model, *_ = [record_of(adapter).base_model for adapter in adapters.values()]
-    prompts = [question.prompt for question in questions]
-    labels = list(LABELS)
-
-    def replies(engine: str, identity: object, ask: Callable[[list[str]], list[str]]) -> dict[str, str]:
-        file = cache / f"{fingerprint(identity, PROMPT_VERSION, MOST_ANSWER_TOKENS)}.json"
-        known = read_record(file, dict)["replies"] if file.exists() else {}
-        new = sorted({prompt.text for prompt in prompts if prompt} - known.keys())
-        log(f"scoring {engine} on {len(new)} new prompts")
-        if new:
-            known |= dict(zip(new, ask(new), strict=True))
-            write_record(file, {"replies": known})
-        return known
-
-    # With the first adapter's key, because a base model's name can come to mean other weights.
-    identity = (base_model, labels, next(iter(adapters.values())).name)
-    ranked = replies("base", identity, partial(inference.likeliest_labels, base_model, labels=labels))
-    answers: dict[str, list[str | None]] = {
-        "rules": [apply_rules(each.evidence)[0].bottleneck if each.evidence else None for each in questions],
-        "base": [ranked[prompt.text] if prompt else None for prompt in prompts],
-    }
-    for engine, adapter in adapters.items():
-        said = replies(engine, adapter.name, partial(inference.replies, adapter))
-        answers[engine] = [_bottleneck(said[prompt.text], prompt) if prompt else None for prompt in prompts]
-    rows = [
-        (question.suite, question.id, engine, question.accepted[0], answer, outcome(answer, question.accepted))
-        for engine, given in answers.items()
-        for question, answer in zip(questions, given, strict=True)
-    ]
-    columns = ("suite", "id", "engine", "label", "answer", "outcome")
-    return pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
+    """A row for each engine and question."""
+    rows = []
+    for name, engine in engines.items():
+        asked = [question for question in questions if question.suite.endswith(_ONLY_ON.get(name, ""))]
+        log(f"scoring {name} on {len(asked)} questions")
+        answers = iter(engine([question.evidence for question in asked if question.evidence]))
+        rows += [_row(name, each, next(answers) if each.evidence else Said(None, valid=False)) for each in asked]
+    return pl.DataFrame(rows, schema=ANSWER_SCHEMA)
 
 
-def _bottleneck(reply: str, prompt: Prompt) -> str | None:
+def local_engines(settings: Settings, adapters: Mapping[str, Path]) -> dict[str, Engine]:
+    """The adapters by name, after the first one's base model."""
+    from profilo_pipeline.evaluation.replies import base_replies, replies_of
+
+    def base(adapter: Path, asked: Sequence[Evidence]) -> list[Said]:
+        texts = [build_prompt(evidence, record_of(adapter).answers).text for evidence in asked]
+        said = base_replies(settings, adapter, texts)
+        return [Said(said[text].likeliest[0], said[text].likeliest[1:], seconds=said[text].seconds) for text in texts]
+
+    def tuned(adapter: Path, asked: Sequence[Evidence]) -> list[Said]:
+        prompts = [build_prompt(evidence, record_of(adapter).answers) for evidence in asked]
+        said = replies_of(settings, adapter, [prompt.text for prompt in prompts])
+        return [judged(prompt, *msgspec.structs.astuple(said[prompt.text])) for prompt in prompts]
+
+    first = next(iter(adapters.values()))
+    return {"base": partial(base, first)} | {name: partial(tuned, adapter) for name, adapter in adapters.items()}
+
+
+def judged(prompt: Prompt, text: str, likeliest: Sequence[str], seconds: float) -> Said:
+    """By the check that diagnosing applies."""
     try:
-        return grounded_answer(reply, prompt.text, list(prompt.shown)).bottleneck
+        answer, valid = grounded_answer(text, prompt.text, prompt.citable).bottleneck, True
     except ModelError:
-        return None
+        answer, valid = None, _is_well_formed(text)
+    return Said(answer, [label for label in likeliest if label != answer], valid, seconds, text)
+
+
+def _is_well_formed(text: str) -> bool:
+    try:
+        return bool(msgspec.json.decode(text.strip(), type=Answer))
+    except msgspec.DecodeError:
+        return False
+
+
+def _row(engine: str, question: Question, said: Said) -> dict[str, object]:
+    right = said.answer in question.accepted
+    return {
+        **{name: getattr(question, name) for name in ("suite", "id", "family", "origin", "kind", "form")},
+        "engine": engine,
+        "label": question.accepted[0],
+        "answer": said.answer,
+        "outcome": outcome(said.answer, question.accepted),
+        "in_top3": said.answer is not None and not {said.answer, *said.runners_up[:2]}.isdisjoint(question.accepted),
+        "valid": said.valid,
+        "impact_error": question.impact_error(said.answer) if said.answer and right else None,
+        "seconds": said.seconds,
+        "reply": said.text,
+    }

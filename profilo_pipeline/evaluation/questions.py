@@ -1,42 +1,71 @@
-"""What the benchmark asks: held-out examples and the user's cases, in one form."""
+"""What the benchmark asks, and what an engine says."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 
+from profilo_pipeline.diagnosis import impact
 from profilo_pipeline.diagnosis.evidence.gather import gather
 from profilo_pipeline.diagnosis.evidence.model import Evidence
 from profilo_pipeline.examples.cases import Case
+from profilo_pipeline.examples.labelled import evidence_of
 from profilo_pipeline.profiles.lake import Lake
-from profilo_pipeline.prompting.prompt import Prompt, build_prompt
+from profilo_pipeline.prompting.kinds import input_kind
+from profilo_pipeline.synthetic.generator import FROZEN
+from profilo_pipeline.synthetic.planting import plant
 
 
 @dataclass(frozen=True)
 class Question:
-    suite: str  # synthetic/gate, synthetic/test, collected/gate, collected/test or cases/<file>
+    suite: str  # synthetic/<split>, collected/<split> or cases/<file>
     id: str
+    family: str
+    origin: str
+    kind: str | None
+    form: str
     accepted: tuple[str, ...]
+    speedup: float | None  # the true one
     evidence: Evidence | None  # None if the input cannot be read
 
-    @cached_property
-    def prompt(self) -> Prompt | None:
-        return build_prompt(self.evidence) if self.evidence else None
+    def impact_error(self, answer: str) -> float | None:
+        """Of the likely gain, as a share of the true one. The arithmetic is the same for every engine."""
+        estimates = (impact.estimate(answer, subject) for subject in self.evidence.subjects) if self.evidence else ()
+        estimate = next(filter(None, estimates), None)
+        return abs(estimate.likely - self.speedup) / self.speedup if estimate and self.speedup else None
 
 
-def held_out(splits: pl.DataFrame, lake: Lake) -> list[Question]:
-    rows = splits.filter(pl.col("split").is_in(["gate", "test"]))
-    profiles = lake.load(rows["profile_id"].to_list())
-    return [
-        Question(f"{origin}/{split}", id, (label,), gather(profiles[id]))
-        for origin, split, id, label in rows.select("origin", "split", "profile_id", "label").rows()
-    ]
+@dataclass(frozen=True)
+class Said:
+    answer: str | None  # None if it was set aside
+    runners_up: Sequence[str] = ()
+    valid: bool = True  # well-formed, though perhaps not grounded
+    seconds: float = 0
+    text: str = field(default="", compare=False)
+
+
+Engine = Callable[[Sequence[Evidence]], Sequence[Said]]
+
+
+def held_out(splits: pl.DataFrame, lake: Lake, names: Sequence[str] = FROZEN) -> list[Question]:
+    rows = splits.filter(pl.col("split").is_in(names))
+    synthetic = lake.load(set(rows.filter(origin="synthetic")["profile_id"]))
+    asked = []
+    for row in rows.iter_rows(named=True):
+        source = row["source_id"]
+        profile = lake.load([source])[source] if source else synthetic[row["profile_id"]]
+        if row["origin"] == "planted":
+            profile = plant(profile, row["label"], source).profile
+        suite = f"{'collected' if source else 'synthetic'}/{row['split']}"
+        about = (row["profile_id"], row["family"], row["origin"], row["kind"], row["form"])
+        asked.append(Question(suite, *about, (row["label"],), row["speedup"], evidence_of(profile)))
+    return asked
 
 
 def from_cases(suites: Mapping[str, list[Case]]) -> list[Question]:
-    return [
-        Question(f"cases/{name}", case.id, case.accepted, gather(case.run.profile) if case.run else None)
-        for name, cases in suites.items()
-        for case in cases
-    ]
+    return [_from_case(f"cases/{name}", case) for name, cases in suites.items() for case in cases]
+
+
+def _from_case(suite: str, case: Case) -> Question:
+    kind, evidence = (input_kind(case.run.profile), gather(case.run.profile)) if case.run else (None, None)
+    return Question(suite, case.id, case.id, "cases", kind, "real", case.accepted, case.speedup, evidence)

@@ -1,18 +1,35 @@
-"""From answers to scores, and the table that shows them."""
+"""From answers to scores, each with an interval from resampling whole families."""
 
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from profilo_pipeline.diagnosis.catalogue import INSUFFICIENT
+from profilo_pipeline.diagnosis.catalogue import HEALTHY, INSUFFICIENT
 
 OUTCOMES = ("right", "wrong", "abstained", "unanswered")
+RESAMPLES, CONFIDENCE = 1000, 0.95
+
+ANSWER_SCHEMA = pl.Schema(
+    {
+        **dict.fromkeys(("suite", "id", "family", "origin", "kind", "form"), pl.String()),
+        **dict.fromkeys(("engine", "label", "answer", "outcome"), pl.String()),
+        "in_top3": pl.Boolean(),
+        "valid": pl.Boolean(),
+        "impact_error": pl.Float64(),
+        "seconds": pl.Float64(),
+        "reply": pl.String(),
+    }
+)
+
+# The figure, and its interval's two ends.
+Estimate = list[float]
+Weights = NDArray[np.float64]  # a row a resample, a column a question
 
 
 class Score(TypedDict):
-    """Counts of questions."""
-
     suite: str
     engine: str
     questions: int
@@ -20,6 +37,10 @@ class Score(TypedDict):
     wrong: int  # a named bottleneck that is not the cause: the outcome that costs trust
     abstained: int
     unanswered: int  # a malformed or ungrounded answer, or input that cannot be read
+    healthy: int  # questions
+    false_alarms: int  # on those
+    # top1, top3, macro_f1, wrong, abstained, valid, grounded and seconds; false_alarms and impact_error where defined
+    estimates: dict[str, Estimate]
 
 
 def outcome(answer: str | None, accepted: Sequence[str]) -> str:
@@ -29,36 +50,92 @@ def outcome(answer: str | None, accepted: Sequence[str]) -> str:
 
 
 def count(answers: pl.DataFrame) -> list[Score]:
-    counts = {name: (pl.col("outcome") == name).sum() for name in OUTCOMES}
-    scores = answers.group_by("suite", "engine", maintain_order=True).agg(questions=pl.len(), **counts)
-    ordered = scores.sort(~pl.col("suite").str.starts_with("synthetic"), "suite", maintain_order=True)
-    return ordered.to_dicts()  # type: ignore[return-value]
+    ordered = answers.sort(~pl.col("suite").str.starts_with("synthetic"), "suite", maintain_order=True)
+    return [_score(rows) for rows in ordered.partition_by("suite", "engine", maintain_order=True)]
 
 
-def shares(score: Score) -> dict[str, float]:
-    return {name: score[name] / score["questions"] for name in OUTCOMES}  # type: ignore[literal-required]
+def difference(one: pl.DataFrame, other: pl.DataFrame) -> Estimate:
+    """In top-1, between two engines' answers to the same questions in the same order."""
+    gains = (one["outcome"] == "right").cast(pl.Float64) - (other["outcome"] == "right").cast(pl.Float64)
+    return _estimate(_mean(gains)(_resampled(one["family"])))
 
 
-def as_metrics(scores: Sequence[Score]) -> dict[str, float]:
+def confusion(answers: pl.DataFrame) -> pl.DataFrame:
+    """How often each `label` got each `answer`."""
+    given = answers.with_columns(pl.col("answer").fill_null("unanswered"))
+    return given.group_by("label", "answer").len("questions").sort("label", "answer")
+
+
+def _score(rows: pl.DataFrame) -> Score:
+    ended = {name: rows["outcome"] == name for name in OUTCOMES}
+    healthy = rows["label"] == HEALTHY
+    measures = {
+        "top1": _mean(ended["right"]),
+        "top3": _mean(rows["in_top3"]),
+        "macro_f1": lambda weights: _macro_f1(rows, weights),
+        "wrong": _mean(ended["wrong"]),
+        "false_alarms": _mean(pl.select(pl.when(healthy).then(ended["wrong"])).to_series()),
+        "abstained": _mean(ended["abstained"]),
+        "valid": _mean(rows["valid"]),
+        "grounded": _mean(~ended["unanswered"]),
+        "impact_error": _median(rows["impact_error"]),
+        "seconds": _mean(rows["seconds"]),
+    }
+    weights = _resampled(rows["family"])
+    estimates = {name: estimate for name, measure in measures.items() if (estimate := _estimate(measure(weights)))}
+    counts: Any = {name: int(chosen.sum()) for name, chosen in ended.items()}
     return {
-        f"{score['suite']}/{score['engine']}/{name}": share for score in scores for name, share in shares(score).items()
+        "suite": rows["suite"][0],
+        "engine": rows["engine"][0],
+        "questions": len(rows),
+        **counts,  # type: ignore[typeddict-item]
+        "healthy": int(healthy.sum()),
+        "false_alarms": int((healthy & ended["wrong"]).sum()),
+        "estimates": estimates,
     }
 
 
-def table(scores: Sequence[Score]) -> str:
-    """Markdown that also lines up in a terminal."""
-    rows = [
-        (
-            score["suite"],
-            score["engine"],
-            str(score["questions"]),
-            *(f"{share:.0%}" for share in shares(score).values()),
-        )
-        for score in scores
-    ]
-    header = ("suite", "engine", "questions", *OUTCOMES)
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    lines = (header, tuple("-" * width for width in widths), *rows)
-    return "\n".join(
-        "| " + " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) + " |" for line in lines
-    )
+def _resampled(families: pl.Series) -> Weights:
+    """Examples of a family are alike, so they are drawn together. The first row is the questions as they are."""
+    names, family_of = np.unique(families.to_numpy(), return_inverse=True)
+    draws = np.random.default_rng(0).multinomial(len(names), np.full(len(names), 1 / len(names)), RESAMPLES)
+    return np.vstack([np.ones(len(names)), draws])[:, family_of]
+
+
+def _estimate(values: NDArray[np.float64]) -> Estimate:
+    """Empty where the figure is undefined."""
+    if np.isnan(values[0]):
+        return []
+    ends = np.nanquantile(values[1:], [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    return [round(float(value), 4) for value in (values[0], *ends)]
+
+
+def _ratio(above: Any, below: Any) -> NDArray[np.float64]:
+    return np.divide(above, below, out=np.full_like(above, np.nan), where=below > 0)
+
+
+def _mean(values: pl.Series) -> Callable[[Weights], NDArray[np.float64]]:
+    known, numbers = values.is_not_null().to_numpy(), values.cast(pl.Float64).fill_null(0).to_numpy()
+    return lambda weights: _ratio(weights @ numbers, weights @ known)
+
+
+def _median(values: pl.Series) -> Callable[[Weights], NDArray[np.float64]]:
+    order = values.arg_sort(nulls_last=True).to_numpy()[: values.count()]
+
+    def median(weights: Weights) -> NDArray[np.float64]:
+        if not len(order):
+            return np.full(len(weights), np.nan)
+        below = weights[:, order].cumsum(1)
+        middle = values.to_numpy()[order][(below >= below[:, -1:] / 2).argmax(1)]
+        return np.where(below[:, -1] > 0, middle, np.nan)
+
+    return median
+
+
+def _macro_f1(rows: pl.DataFrame, weights: Weights) -> NDArray[np.float64]:
+    """Over the labels that are asked. An answer that is also acceptable counts as the label."""
+    said = rows.select(pl.when(pl.col("outcome") == "right").then("label").otherwise(pl.col("answer").fill_null("")))
+    labels = rows["label"].unique().to_numpy()
+    true, given = (column.to_numpy()[:, None] == labels for column in (rows["label"], said.to_series()))
+    asked = weights @ true
+    return np.nanmean(_ratio(2 * weights @ (true & given), np.where(asked > 0, asked + weights @ given, 0)), axis=1)

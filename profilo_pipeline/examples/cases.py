@@ -1,22 +1,45 @@
-"""Evaluation cases that a user supplies. They are scored and never trained on."""
+"""Labelled JSONL that a user supplies: cases, which are only scored, and examples, which are trained on."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
+from profilo_pipeline.diagnosis.catalogue import bottlenecks
 from profilo_pipeline.errors import InputError
 from profilo_pipeline.profiles.reading import Run, read_run, sources_at
+from profilo_pipeline.profiles.secrets import mask
 from profilo_pipeline.profiles.source import Source
+
+# Other names in use, where they can mean only one of ours.
+_ALIASES = {
+    "memory_bound": "memory_bandwidth",
+    "memory_coalescing": "uncoalesced_access",
+    "warp_divergence": "divergence",
+    "branch_divergence": "divergence",
+    "bank_conflicts": "lds_pressure",
+    "data_loading": "dataloader_stall",
+    "data_transfer": "host_device_transfer",
+    "kernel_launch_overhead": "launch_overhead",
+    "communication": "collective_overhead",
+    "gradient_checkpointing": "checkpoint_recompute",
+}
 
 
 class _Line(msgspec.Struct):
-    label: str
+    label: str | None = None
     id: str | int | None = None
-    also_acceptable: list[str] = []
-    path: str | None = None  # relative to the cases file
+    also_acceptable: list[str] | None = None
+    path: str | None = None  # relative to the file
     input: str | None = None
+    measured_speedup: Annotated[float, msgspec.Meta(gt=0)] | None = None
+    # ProfiloAI's form.
+    profiler_output: str | None = None
+    bottleneck_type: str | None = None
+    diagnosis: str | None = None
 
 
 @dataclass(frozen=True)
@@ -24,36 +47,59 @@ class Case:
     id: str
     accepted: tuple[str, ...]  # the label first
     run: Run | None  # None if no reader reads it, which counts against every engine
+    speedup: float | None = None
+    explanation: str = ""
 
 
-def load_cases(files: Iterable[str]) -> dict[str, list[Case]]:
+def load_cases(files: Iterable[str | Path]) -> dict[str, list[Case]]:
     """By the name of their file."""
     suites: dict[str, list[Case]] = {}
     for file in map(Path, dict.fromkeys(files)):
-        lines = [
-            (number, line) for number, line in enumerate(Source(str(file), file).text.split("\n"), 1) if line.strip()
-        ]
-        if not lines:
-            raise InputError(f"{file}: has no cases")
         name = f"{file.stem}-{len(suites) + 1}" if file.stem in suites else file.stem
-        suites[name] = [_case(file, number, line) for number, line in lines]
+        suites[name] = _read(file, must_be_readable=False)
     return suites
 
 
-def _case(file: Path, number: int, text: str) -> Case:
-    try:
-        line = msgspec.json.decode(text, type=_Line)
-    except msgspec.DecodeError as error:
-        raise InputError(f"{file}, line {number}: {error}") from error
-    if line.path is not None and (file.parent / line.path).exists():
-        sources = sources_at([file.parent / line.path])
-    elif line.input is not None:
-        sources = [Source.from_text(line.input)]
+def load_examples(files: Iterable[str | Path]) -> list[Case]:
+    return [case for file in dict.fromkeys(files) for case in _read(Path(file), must_be_readable=True)]
+
+
+def _read(file: Path, *, must_be_readable: bool) -> list[Case]:
+    cases = []
+    for number, text in enumerate(Source(str(file), file).unmasked_text.split("\n"), 1):
+        try:
+            if text.strip():
+                line = msgspec.json.decode(text, type=_Line, strict=False)
+                cases.append(_case(line, str(number), file.parent, must_be_readable=must_be_readable))
+        except (InputError, msgspec.DecodeError) as error:
+            raise InputError(f"{file}, line {number}: {error}") from error
+    if not cases:
+        raise InputError(f"{file}: has no labelled lines")
+    return cases
+
+
+def _case(line: _Line, number: str, folder: Path, *, must_be_readable: bool) -> Case:
+    accepted = tuple(map(_label, (line.label or line.bottleneck_type, *(line.also_acceptable or ()))))
+    if line.path is not None and (folder / line.path).exists():
+        sources = sources_at([folder / line.path])
+    elif (text := line.input or line.profiler_output) is not None:
+        sources = [Source.from_text(text)]
     else:
-        cause = f"{line.path} does not exist" if line.path else "a case needs `path` or `input`"
-        raise InputError(f"{file}, line {number}: {cause}")
+        raise InputError(f"{line.path} does not exist" if line.path else "needs `path`, `input` or `profiler_output`")
     try:
         run = read_run(sources)
     except InputError:
+        if must_be_readable:
+            raise
         run = None
-    return Case(str(line.id or number), (line.label, *line.also_acceptable), run)
+    explanation = " ".join(mask(line.diagnosis or "").split())
+    return Case(str(line.id or number), accepted, run, line.measured_speedup, explanation)
+
+
+def _label(name: str | None) -> str:
+    if not name:
+        raise InputError("needs `label` or `bottleneck_type`")
+    plain = re.sub(r"[\s-]+", "_", name.strip().lower())
+    if (label := _ALIASES.get(plain, plain)) not in bottlenecks():
+        raise InputError(f"{name!r} is not a bottleneck; choose from {', '.join(bottlenecks())}")
+    return label

@@ -2,22 +2,31 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from random import Random
 
 import polars as pl
 
-from profilo_pipeline.diagnosis.catalogue import INSUFFICIENT, bottlenecks
 from profilo_pipeline.diagnosis.evidence.gather import gather
+from profilo_pipeline.diagnosis.evidence.model import Evidence
+from profilo_pipeline.examples.answers import right_answer, user_program
+from profilo_pipeline.hardware.gpus import only_bundled
 from profilo_pipeline.profiles.profile import Profile
-from profilo_pipeline.prompting.answer import Answer
-from profilo_pipeline.prompting.prompt import Prompt, build_prompt
-from profilo_pipeline.storage import fingerprint
+from profilo_pipeline.prompting.kinds import input_kind
+from profilo_pipeline.prompting.prompt import build_prompt
+from profilo_pipeline.synthetic.generator import FROZEN
 
 SPLITS = ("train", "validation", "gate", "test")
 
+_ABOUT = ("profile_id", "origin", "family", "split", "label", "form")
+OPTIONAL = {"source_id": pl.String(), "said": pl.String(), "speedup": pl.Float64()}
 EXAMPLE_SCHEMA = pl.Schema(
     {
-        **dict.fromkeys(("profile_id", "origin", "family", "split", "label", "prompt"), pl.String()),
+        **dict.fromkeys(_ABOUT, pl.String()),
+        **OPTIONAL,
+        "kind": pl.String(),
+        "prompt": pl.String(),
         "citable": pl.List(pl.String()),
+        "measured": pl.List(pl.Struct({"metric": pl.String(), "value": pl.Float64()})),
         "answer": pl.String(),
     }
 )
@@ -27,35 +36,38 @@ EXAMPLE_SCHEMA = pl.Schema(
 class Labelled:
     profile_id: str
     profile: Profile
-    origin: str  # synthetic or collected
+    origin: str  # synthetic, planted, pair, feedback or user
     family: str
     split: str
     label: str
+    form: str = "real"  # how a synthetic one was recorded
+    fix: str = ""
+    speedup: float | None = None
+    source_id: str | None = None  # the collected profile behind it
+    said: str | None = None  # what Profilo had answered
+    explanation: str = ""  # the user's own
 
-    @classmethod
-    def collected(cls, profile_id: str, profile: Profile, label: str) -> "Labelled":
-        """Runs of the same kernels are one family, and the family's name fixes its split for good."""
-        family = fingerprint(sorted(profile["kernels"]["name"].unique()) or profile_id)
-        split = (*["train"] * 7, *SPLITS[1:])[int(family, 16) % 10]
-        return cls(profile_id, profile, "collected", family, split, label)
+
+def evidence_of(profile: Profile) -> Evidence:
+    """By the bundled ceilings, so that measuring this machine's GPU changes no frozen example."""
+    with only_bundled():
+        return gather(profile)
 
 
-def to_examples(labelled: Iterable[Labelled]) -> pl.DataFrame:
-    """Leaves out a profile that shows nothing to cite for its cause: it would teach the model to guess."""
+def to_examples(labelled: Iterable[Labelled], answers: str) -> pl.DataFrame:
+    """Training leaves out a profile that shows nothing of its cause, which would teach the model to guess.
+
+    The frozen splits keep it: leaving out what is hard would flatter the scores.
+    """
     rows = []
     for each in labelled:
-        prompt = build_prompt(gather(each.profile))
-        if answer := _right_answer(each.label, prompt):
-            about = (each.profile_id, each.origin, each.family, each.split, each.label)
-            rows.append((*about, prompt.text, list(prompt.shown), answer.to_json()))
+        frozen = each.split in FROZEN
+        program = user_program(each.label, Random(each.profile_id)) if answers == "full" and not frozen else None
+        prompt = build_prompt(evidence_of(each.profile), answers, program.before if program else "")
+        if answer := right_answer(each.label, prompt, answers, each.fix, each.explanation, program, anyhow=frozen):
+            measured = [
+                {"metric": shown.metric, "value": round(float(shown.value), 2)} for shown, _ in prompt.shown.values()
+            ]
+            about = (getattr(each, name) for name in (*_ABOUT, *OPTIONAL))
+            rows.append((*about, input_kind(each.profile), prompt.text, prompt.citable, measured, answer.to_json()))
     return pl.DataFrame(rows, schema=EXAMPLE_SCHEMA, orient="row")
-
-
-def _right_answer(label: str, prompt: Prompt) -> Answer | None:
-    entry = bottlenecks()[label]
-    shown = {measurement.metric: measurement for measurement, _ in prompt.shown.values()}
-    cited = [measurement.kind.label for metric, measurement in shown.items() if metric in entry.metrics][:1]
-    if label == INSUFFICIENT:
-        has_timeline = "gpu_busy" in shown and not shown["gpu_busy"].is_low
-        return Answer(label, cited, "counters" if has_timeline else "trace")
-    return Answer(label, cited, entry.fix_for(frozenset())) if cited else None

@@ -1,50 +1,57 @@
-"""From labelled examples to the SFT splits and the DPO pairs."""
+"""From labelled examples to the SFT splits, with no example in two of them even nearly."""
 
-from collections.abc import Mapping, Sequence
-from random import Random
+import re
+from collections.abc import Sequence
 
-import msgspec
 import polars as pl
 
-from profilo_pipeline.diagnosis.catalogue import bottlenecks
-from profilo_pipeline.examples.labelled import EXAMPLE_SCHEMA, SPLITS
-from profilo_pipeline.prompting.answer import Answer
+from profilo_pipeline.examples.labelled import SPLITS
+from profilo_pipeline.synthetic.generator import FROZEN
 
-PAIR_SCHEMA = pl.Schema({**EXAMPLE_SCHEMA, "rejected": pl.String(), "rejected_by": pl.String()})
+# Of two prompts' words and pairs of words, the share that they have in common.
+NEARLY_THE_SAME = 0.85
+_ROWS_AT_ONCE = 2000
 
 
-def sft_splits(examples: pl.DataFrame) -> pl.DataFrame:
-    """Each prompt once. Prompts round their numbers, so two workloads can give the same: the held-out one stays."""
+def sft_splits(examples: pl.DataFrame, case_prompts: Sequence[str] = ()) -> pl.DataFrame:
+    """Of two like prompts the more held-out one stays, so that new training data changes no frozen split."""
     held_out_first = pl.col("split").replace_strict({split: -at for at, split in enumerate(SPLITS)})
-    return examples.sort(held_out_first, "label", "profile_id").unique("prompt", keep="first", maintain_order=True)
+    ordered = examples.sort(held_out_first, pl.col("origin") != "synthetic", "label", "profile_id")
+    kept = ordered.unique("prompt", keep="first", maintain_order=True)
+    return kept.remove(pl.col("profile_id").is_in(leaking(kept, case_prompts)))
 
 
-def pair_candidates(splits: pl.DataFrame, per_label: Mapping[str, int]) -> pl.DataFrame:
-    wanted = pl.col("split").replace_strict(per_label, default=0)
-    return splits.filter(pl.int_range(pl.len()).over("split", "label") < wanted)
+def leaking(examples: pl.DataFrame, case_prompts: Sequence[str] = ()) -> list[str]:
+    """The examples for training or validation that nearly repeat one that is held out from them."""
+    found = []
+    for split, held_out in (("validation", FROZEN), ("train", ("validation", *FROZEN))):
+        own = examples.filter(split=split)
+        others = [*examples.filter(pl.col("split").is_in(held_out))["prompt"], *case_prompts]
+        near = near_duplicates(own["prompt"].to_list(), others)
+        found += [id for id, is_near in zip(own["profile_id"], near, strict=True) if is_near]
+    return found
 
 
-def dpo_pairs(candidates: pl.DataFrame, sft_replies: Sequence[str], seed: int) -> pl.DataFrame:
-    """The rejected answer is the SFT model's own where that is wrong, and otherwise a near miss."""
-    random = Random(seed)
-    rejections = [
-        (reply, "sft_model") if _label_of(reply) != label else (_near_miss(answer, random), "near_miss")
-        for (label, answer), reply in zip(candidates.select("label", "answer").rows(), sft_replies, strict=True)
-    ]
-    return candidates.hstack(pl.DataFrame(rejections, schema=["rejected", "rejected_by"], orient="row"))
+def near_duplicates(prompts: Sequence[str], others: Sequence[str]) -> list[bool]:
+    """For each prompt, whether one of `others` is nearly the same."""
+    if not prompts or not others:
+        return [False] * len(prompts)
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    words = CountVectorizer(preprocessor=_rounded, token_pattern=r"\w+", ngram_range=(1, 2), binary=True)
+    vectors = words.fit_transform([*prompts, *others])
+    own, theirs = vectors[: len(prompts)], vectors[len(prompts) :]
+    near = []
+    for start in range(0, len(prompts), _ROWS_AT_ONCE):
+        part = own[start : start + _ROWS_AT_ONCE]
+        common = (part @ theirs.T).toarray()
+        either = part.getnnz(axis=1)[:, None] + theirs.getnnz(axis=1)[None, :] - common
+        near += (common >= NEARLY_THE_SAME * either).any(axis=1).tolist()
+    return near
 
 
-def _label_of(reply: str) -> str | None:
-    try:
-        return msgspec.json.decode(reply, type=Answer).bottleneck
-    except msgspec.DecodeError:
-        return None
-
-
-def _near_miss(answer_json: str, random: Random) -> str:
-    """The same citation under a bottleneck that shares a measurement with the right one, where there is one."""
-    right = msgspec.json.decode(answer_json, type=Answer)
-    others = {name: entry for name, entry in bottlenecks().items() if name != right.bottleneck}
-    metrics = set(bottlenecks()[right.bottleneck].metrics)
-    name = random.choice([name for name, entry in others.items() if metrics & set(entry.metrics)] or list(others))
-    return Answer(name, right.evidence, others[name].fix_for(frozenset())).to_json()
+def _rounded(prompt: str) -> str:
+    """To one digit: 43% and 44% are the same example."""
+    return re.sub(
+        r"\d+(?:\.\d+)?", lambda match: f"{float(match[0]):.0e}".replace("+", "").replace("-", "_"), prompt.lower()
+    )

@@ -9,8 +9,7 @@ from profilo_pipeline.diagnosis.catalogue import INSUFFICIENT, bottlenecks
 from profilo_pipeline.errors import ModelError
 from profilo_pipeline.prompting.prompt import CODE_HEADING
 
-MOST_ANSWER_TOKENS = 48
-_MOST_TOKENS = {"bare": MOST_ANSWER_TOKENS, "short": 80, "full": 768}
+_MOST_TOKENS = {"bare": 48, "short": 80, "full": 768}
 MOST_CITATIONS = 3
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
@@ -50,6 +49,10 @@ def answer_schema(labels: list[str], answers: str = "bare") -> dict[str, Any]:
     }
 
 
+def unsupported_numbers(text: str, prompt: str) -> set[str]:
+    return set(_NUMBER.findall(text)) - set(_NUMBER.findall(prompt))
+
+
 def grounded_answer(text: str, prompt: str, labels: list[str]) -> Answer:
     """Parse the reply to `prompt`, which let it cite `labels`. Raises ModelError if it is unsound."""
     try:
@@ -65,7 +68,7 @@ def grounded_answer(text: str, prompt: str, labels: list[str]) -> Answer:
         raise ModelError(f"it cited {missing[0]!r}, which was not measured")
     if not answer.evidence and answer.bottleneck != INSUFFICIENT:
         raise ModelError(f"it cited nothing for {answer.bottleneck}")
-    if invented := set(_NUMBER.findall(answer.explanation)) - set(_NUMBER.findall(prompt)):
+    if invented := unsupported_numbers(answer.explanation, prompt):
         raise ModelError(f"it stated {min(invented)}, a number that the input does not support")
     if answer.code and CODE_HEADING not in prompt:
         raise ModelError("it changed code that it was not given")

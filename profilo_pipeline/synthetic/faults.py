@@ -1,83 +1,213 @@
-"""Faults: each takes a healthy workload and returns it with one thing wrong. Its name is the example's label."""
+"""Faults: what each changes in a healthy workload, and which recordings show it. Its label is the example's.
+
+`share` is the severity: about the part of the time that the fault is to cost.
+"""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from random import Random
+from typing import Any
 
-from profilo_pipeline.synthetic.kernel_run import KernelRun
+from profilo_pipeline.synthetic.kernel_run import SPILLS_TO_DOUBLE, KernelRun
 from profilo_pipeline.synthetic.model_run import ModelRun
 
+Run = ModelRun | KernelRun
+Changes = dict[str, Any]
 
-def with_small_costs(run: ModelRun, random: Random) -> ModelRun:
-    """Real runs load, copy and communicate a little, so that the mere presence of these says nothing."""
-    loader, copy, all_reduce = (random.choice((0, random.uniform(0, 0.05))) * run.time_ns for _ in range(3))
-    return replace(run, loader_ns=loader, copy_ns=copy, all_reduce_ns=all_reduce)
-
-
-def _delay(run: ModelRun, random: Random) -> float:
-    share = random.uniform(0.22, 0.85)
-    return run.time_ns * share / (1 - share)
+TRAINED, MODELS, KERNELS = ("training", "cnn"), ("training", "cnn", "serving"), ("stencil", "kernel")
+UNSEEN = "insufficient_evidence"
 
 
-def _misaligned(run: ModelRun, random: Random) -> ModelRun:
-    return replace(
-        run,
-        intermediate=run.intermediate + random.choice((-3, -1, 1, 5)),
-        gemm_efficiency=run.gemm_efficiency * random.uniform(0.3, 0.65),
-    )
+@dataclass(frozen=True)
+class Fault:
+    label: str
+    kinds: tuple[str, ...]  # of the workloads that can have it
+    change: Callable[[Any, float, Random], Changes]
+    figures: tuple[str, ...]  # those that a person would have to list for it to show
+    files: tuple[str, ...]  # the tools' files that show it
+    fix: str = ""  # where the label has several
+    needs: Callable[[Any, Random], Any] | None = None  # makes a healthy workload one that can have it
 
 
-def _unfused(run: ModelRun, random: Random) -> ModelRun:
-    spent = run.simulation.spent
-    return replace(
-        run, elementwise_passes=run.elementwise_passes * random.uniform(0.6, 3) * spent["gemm"] / spent["other_kernels"]
-    )
+def _delay(field: str) -> Callable[[ModelRun, float, Random], Changes]:
+    return lambda run, share, _: {field: run.time_ns * share / (1 - share)}
 
 
-def _launch_bound(run: ModelRun, random: Random) -> ModelRun:
-    small = replace(run, tokens=random.choice((8, 32, 64)), loader_ns=0, copy_ns=0, all_reduce_ns=0)
-    kernel_ns = small.simulation.spent["gemm"] / small.simulation.launches
-    return replace(small, launch_ns=min(max(kernel_ns, 5_000) * random.uniform(2, 8), 400_000))
+def _each_launch(field: str, most_ns: float) -> Callable[[ModelRun, float, Random], Changes]:
+    return lambda run, share, _: {field: min(most_ns, run.time_ns * share / (1 - share) / run.step.launches)}
 
 
-def _divergent(run: KernelRun, random: Random) -> KernelRun:
-    return replace(run, active_lanes=random.uniform(0.12, 0.55), arithmetic_share=random.uniform(0.7, 1.0))
+def _slower(field: str, least: float = 0) -> Callable[[Any, float, Random], Changes]:
+    return lambda run, share, _: {field: getattr(run, field) * (1 - least - (1 - least) * share)}
 
 
-def _uncoalesced(run: KernelRun, random: Random) -> KernelRun:
-    return replace(
-        run,
-        load_efficiency=random.uniform(0.06, 0.4),
-        access_efficiency=random.uniform(0.2, 0.5),
-        l2_hit=random.uniform(0.03, 0.22),
-    )
+def _short_kernels(run: ModelRun, random: Random) -> ModelRun:
+    """A small model, on a host that keeps up with it."""
+    sizes = {
+        "training": {"batch": random.choice((1, 2)), "length": 256},
+        "serving": {"batch": random.choice((48, 64))},
+        "cnn": {"batch": random.choice((2, 4)), "length": 14},
+    }[run.kind]
+    return _resized(run, hidden=run.hidden // 256 * 64 or 64, intermediate=run.intermediate // 256 * 64, **sizes)
 
 
-def _register_bound(run: KernelRun, random: Random) -> KernelRun:
-    return replace(
-        run, vgprs=random.randrange(136, 260, 4), scratch_bytes=random.choice((0, random.randrange(16, 512, 4)))
-    )
+def _modest_kernels(run: ModelRun, random: Random) -> ModelRun:
+    return _resized(run, batch=max(1, run.batch // 8), length=min(run.length, 1024))
 
 
-MODEL_FAULTS: dict[str, Callable[[ModelRun, Random], ModelRun]] = {
-    "dataloader_stall": lambda run, random: replace(run, loader_ns=_delay(run, random)),
-    "host_device_transfer": lambda run, random: replace(run, copy_ns=_delay(run, random)),
-    "collective_overhead": lambda run, random: replace(run, all_reduce_ns=_delay(run, random)),
-    "checkpoint_recompute": lambda run, _: replace(run, checkpointing=True),
-    "fp32_no_matrix_cores": lambda run, _: replace(run, dtype="fp32"),
-    "gemm_misalignment": _misaligned,
-    "unfused_elementwise": _unfused,
-    "launch_overhead": _launch_bound,
-}
-KERNEL_FAULTS: dict[str, Callable[[KernelRun, Random], KernelRun]] = {
-    "memory_bandwidth": lambda run, random: replace(run, access_efficiency=random.uniform(0.12, 0.45)),
-    "atomic_contention": lambda run, random: replace(run, atomic_share=random.uniform(0.3, 0.9)),
-    "uncoalesced_access": _uncoalesced,
-    "register_pressure": _register_bound,
-    "divergence": _divergent,
-}
-# Slow for a reason that a trace does not show: Python work between steps, or kernels that nothing rates.
-UNSEEN_FAULTS: tuple[Callable[[ModelRun, Random], ModelRun], ...] = (
-    lambda run, random: replace(run, python_ns=2 * _delay(run, random)),
-    lambda run, random: replace(_unfused(run, random), other_kernels="custom_kernel"),
+def _resized(run: ModelRun, **sizes: Any) -> ModelRun:
+    return replace(run, **sizes, launch_ns=2_000, loader_ns=0, copy_ns=0, all_reduce_ns=0)
+
+
+def _long_sequences(run: ModelRun, random: Random) -> ModelRun:
+    return replace(run, length=random.choice((4096, 8192, 16384)))
+
+
+def _several_ranks(run: ModelRun, random: Random) -> ModelRun:
+    return replace(run, ranks=2)
+
+
+def _much_arithmetic(run: KernelRun, random: Random) -> KernelRun:
+    return replace(run, arithmetic_share=max(run.arithmetic_share, random.uniform(0.7, 1)))
+
+
+def _misaligned(run: ModelRun, share: float, random: Random) -> Changes:
+    odd = run.intermediate + random.choice((-3, -1, 1, 2, 5))
+    return {"intermediate": odd} | _slower("gemm_efficiency", 0.1)(run, share, random)
+
+
+def _unfused(run: ModelRun, share: float, random: Random) -> Changes:
+    return {"pointwise_kernels": min(12, 1 + round(share / (1 - share) / run.step.share("pointwise")))}
+
+
+def _launch_bound(run: ModelRun, share: float, random: Random) -> Changes:
+    return {"launch_ns": min(400_000, run.time_ns / run.step.launches / (1 - share))}
+
+
+def _few_requests(run: ModelRun, share: float, random: Random) -> Changes:
+    batch = random.choice((1, 1, 1, 2, 2, 3, 8))
+    return {"batch": batch, "copy_ns": 0, "all_reduce_ns": 0, "memory_used": random.uniform(0.005, 0.03) * batch}
+
+
+def _warm_up(run: ModelRun, share: float, random: Random) -> Changes:
+    return {"compile_ns": run.steps * run.time_ns * (1 + share) / (1 - share)}
+
+
+def _preempting(run: ModelRun, share: float, random: Random) -> Changes:
+    return {"preempted": 0.7 * share, "memory_used": random.uniform(0.96, 1)}
+
+
+def _throttled(run: ModelRun, share: float, random: Random) -> Changes:
+    return {"clock": 0.8 * (1 - share), "heat": random.choice((run.heat, random.uniform(97, 110)))}
+
+
+def _strided(run: KernelRun, share: float, random: Random) -> Changes:
+    hits = {"l1_hit": random.uniform(0, 0.08), "l2_hit": random.uniform(0.03, 0.3)}
+    return {"load_efficiency": 0.6 * (1 - share), **hits}
+
+
+def _refetching(run: KernelRun, share: float, random: Random) -> Changes:
+    return {"refetch": 2 / (1 - share) - 1}
+
+
+def _custom_kernel(run: ModelRun, share: float, random: Random) -> Changes:
+    return {"custom_share": 3 * share / (1 - share)}
+
+
+def _spilling(run: KernelRun, share: float, random: Random) -> Changes:
+    spills = round(SPILLS_TO_DOUBLE * share / (1 - share))
+    return {"spills": spills, "scratch_bytes": 4 * spills, "vgprs": random.choice((128, 256))}
+
+
+def _sized(field: str, least: int, most: int, step: int) -> Callable[[KernelRun, float, Random], Changes]:
+    return lambda run, share, _: {field: round((least + share * (most - least)) / step) * step}
+
+
+def _few_workgroups(run: KernelRun, share: float, random: Random) -> Changes:
+    return {"workgroups": max(1, round(run.gpu.compute_units * (1 - share) ** 2.5))}
+
+
+def _is(field: str) -> Callable[[KernelRun, float, Random], Changes]:
+    return lambda run, share, _: {field: share}
+
+
+def _sets(**changes: Any) -> Callable[[Any, float, Random], Changes]:
+    return lambda *_: changes
+
+
+_COUNTED, _COMPILED = ("counters",), ("counters", "launches", "remarks")
+
+FAULTS = (
+    Fault(
+        "memory_bandwidth", KERNELS, _slower("access_efficiency", 0.3), ("bandwidth", "memory_busy"), _COUNTED, "widen"
+    ),
+    Fault("memory_bandwidth", ("stencil",), _refetching, ("refetch", "bandwidth"), _COUNTED, "reuse"),
+    Fault("uncoalesced_access", KERNELS, _strided, ("loads",), _COUNTED),
+    Fault("register_pressure", KERNELS, _sized("vgprs", 100, 290, 4), ("vgprs", "occupancy"), _COMPILED, "bound"),
+    Fault("register_pressure", KERNELS, _spilling, ("spills",), _COMPILED, "spills"),
+    Fault("lds_pressure", KERNELS, _sized("lds_bytes", 8192, 65536, 1024), ("lds", "occupancy"), _COMPILED, "shrink"),
+    Fault("lds_pressure", KERNELS, _is("conflict_share"), ("conflicts",), _COUNTED, "pad"),
+    Fault("small_grid", KERNELS, _few_workgroups, ("workgroups",), ("counters", "launches")),
+    Fault("divergence", KERNELS, _slower("active_lanes", 0.1), ("lanes",), _COUNTED, needs=_much_arithmetic),
+    Fault("atomic_contention", KERNELS, _is("atomic_share"), ("atomics",), _COUNTED),
+    Fault("fp32_no_matrix_cores", TRAINED, _sets(dtype="fp32"), ("fp32", "matrix"), ("trace", "stats")),
+    Fault("gemm_misalignment", ("training", "serving"), _misaligned, ("shape", "matrix"), ("trace",)),
+    Fault(
+        "untuned_gemm",
+        ("training", "serving"),
+        _slower("gemm_efficiency", 0.4),
+        ("gemm_rate", "shape"),
+        ("trace", "server"),
+        "tune",
+    ),
+    Fault("untuned_gemm", ("cnn",), _slower("gemm_efficiency", 0.75), (), ("trace",), "miopen"),
+    Fault("unfused_elementwise", TRAINED, _unfused, ("pointwise",), ("trace", "stats")),
+    Fault(
+        "slow_attention",
+        ("training",),
+        _sets(math_attention=True),
+        ("attention",),
+        ("trace", "stats"),
+        "fused",
+        _long_sequences,
+    ),
+    Fault(
+        "slow_attention",
+        ("training",),
+        _slower("attention_efficiency", 0.3),
+        ("attention",),
+        ("trace",),
+        "backend",
+        _long_sequences,
+    ),
+    Fault("checkpoint_recompute", TRAINED, _sets(checkpointing=True), ("recompute",), ("trace",)),
+    Fault("small_batch", ("serving",), _few_requests, ("batch", "matrix"), ("trace", "server")),
+    Fault("dataloader_stall", TRAINED, _delay("loader_ns"), ("loader",), ("trace", "log")),
+    Fault("host_device_transfer", MODELS, _delay("copy_ns"), ("copy",), ("trace",)),
+    Fault("host_sync", MODELS, _each_launch("sync_ns", 1_500_000), ("sync",), ("trace",), needs=_modest_kernels),
+    Fault("launch_overhead", MODELS, _launch_bound, ("launch", "kernel_time"), ("trace",), needs=_short_kernels),
+    Fault("warmup_compile", MODELS, _warm_up, ("first_step", "later_step"), ("trace", "log")),
+    Fault(
+        "collective_overhead",
+        MODELS,
+        _delay("all_reduce_ns"),
+        ("all_reduce",),
+        ("trace", "stats", "log"),
+        needs=_several_ranks,
+    ),
+    Fault("straggler", TRAINED, _delay("late_ns"), ("ranks",), ("trace",), needs=_several_ranks),
+    Fault(
+        "memory_pressure",
+        TRAINED,
+        _each_launch("allocation_ns", 9_000_000),
+        ("allocator",),
+        ("trace", "log"),
+        "segments",
+        _modest_kernels,
+    ),
+    Fault("memory_pressure", ("serving",), _preempting, ("kv_cache", "waiting"), ("server",), "kv_cache"),
+    Fault("throttling", MODELS, _throttled, ("clock", "heat"), ("monitor",)),
+    # Slow for a reason that no recording shows.
+    Fault(UNSEEN, MODELS, _delay("python_ns"), (), ("trace",), "stacks"),
+    Fault(UNSEEN, MODELS, _custom_kernel, (), ("trace", "stats"), "counters"),
 )

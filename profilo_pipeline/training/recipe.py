@@ -70,6 +70,8 @@ class Recipe(_Strict, frozen=True):
     sft: SftSchedule
     dpo: DpoSchedule
     floors: Floors
+    own_mistakes: Count = 50  # training prompts that the SFT model answers, to find mistakes for DPO
+    recompute_activations: bool = False  # far less memory, for a third more arithmetic
 
 
 def load_recipe(name_or_path: str, base_model: str | None = None, overrides: Sequence[str] = ()) -> Recipe:

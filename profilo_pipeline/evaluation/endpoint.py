@@ -1,0 +1,53 @@
+"""Any OpenAI-compatible server as an engine of the benchmark."""
+
+import time
+from collections.abc import Sequence
+
+from profilo_pipeline.diagnosis.catalogue import bottlenecks
+from profilo_pipeline.diagnosis.evidence.model import Evidence
+from profilo_pipeline.errors import InputError, ModelError
+from profilo_pipeline.evaluation.benchmark import judged
+from profilo_pipeline.evaluation.questions import Engine, Said
+from profilo_pipeline.prompting.answer import answer_schema, most_answer_tokens
+from profilo_pipeline.prompting.prompt import Message, Prompt, build_prompt
+from profilo_pipeline.serving.client import Endpoint
+from profilo_pipeline.serving.deadline import Deadline
+from profilo_pipeline.settings import SERVED_MODEL_NAME, Settings
+
+# Not the model server's key, which must reach no other host.
+KEY_SETTING = "PROFILO_ENDPOINT_KEY"
+
+
+def endpoint_engine(url: str, model: str, answers: str, timeout_s: float) -> Engine:
+    """A model other than ours is told the task, and gets the fullest prompt. It gives one answer, so top-3 is top-1."""
+    if not url.startswith(("http://", "https://")) or "@" in url:
+        raise InputError(f"--endpoint: give an http or https address with no login; the key goes in {KEY_SETTING}")
+    server = Endpoint(url.rstrip("/").removesuffix("/v1"), Settings.value(KEY_SETTING))
+    tuned = model.startswith(SERVED_MODEL_NAME)
+    form = answers if tuned else "short"
+
+    def ask(evidence: Evidence) -> Said:
+        prompt, start = build_prompt(evidence, answers if tuned else "full"), time.perf_counter()
+        messages = prompt.messages if tuned else _instructed(prompt)
+        most_tokens, schema = most_answer_tokens(answers if tuned else "full"), answer_schema(prompt.citable, form)
+        try:
+            text = "".join(server.chat(model, messages, most_tokens, Deadline(timeout_s), schema))
+        except ModelError as error:
+            # A server's failure says nothing about its model, so it is no score.
+            raise ModelError(str(error).replace("PROFILO_MODEL_API_KEY", KEY_SETTING)) from error
+        return judged(prompt, text, (), time.perf_counter() - start)
+
+    def engine(asked: Sequence[Evidence]) -> list[Said]:
+        return list(map(ask, asked))
+
+    return engine
+
+
+def _instructed(prompt: Prompt) -> list[Message]:
+    choices = (f"- {name}: {entry.title}. Fixes: {', '.join(entry.fixes)}" for name, entry in bottlenecks().items())
+    task = (
+        "Name the bottleneck of a GPU workload. Answer with one JSON object and nothing else. `bottleneck` is one of "
+        f"those below, `evidence` is a list of one to three of {prompt.citable}, `fix` is one of that bottleneck's, "
+        "and `explanation` is one sentence with no number that the input does not have."
+    )
+    return [{"role": "system", "content": "\n".join([task, *choices])}, {"role": "user", "content": prompt.text}]

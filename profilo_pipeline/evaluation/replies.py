@@ -1,0 +1,43 @@
+"""Local models' replies, kept on disk so that no model is asked the same thing twice."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from profilo_pipeline.evaluation import inference
+from profilo_pipeline.evaluation.inference import Reply
+from profilo_pipeline.prompting.answer import most_answer_tokens
+from profilo_pipeline.settings import Settings
+from profilo_pipeline.storage import read_record, write_record
+from profilo_pipeline.training import models
+from profilo_pipeline.training.adapters import record_of
+
+
+class _Known(msgspec.Struct):
+    replies: dict[str, Reply]
+
+
+def replies_of(settings: Settings, adapter: Path, prompts: Sequence[str]) -> dict[str, Reply]:
+    most_tokens = most_answer_tokens(record_of(adapter).answers)
+    file = settings.home / "replies" / f"{adapter.name}.json"
+    return _cached(file, adapter, lambda: models.load_adapted(adapter).merge_and_unload(), prompts, most_tokens)
+
+
+def base_replies(settings: Settings, adapter: Path, prompts: Sequence[str]) -> dict[str, Reply]:
+    """Of the adapter's base model. That does not know the answer's form, so it only ranks the labels."""
+    # Under the adapter's key, because a base model's name can come to mean other weights.
+    file = settings.home / "replies" / f"{adapter.name}-base.json"
+    return _cached(file, adapter, lambda: models.load_base(record_of(adapter).base_model), prompts, 0)
+
+
+def _cached(
+    file: Path, adapter: Path, load: Callable[[], Any], prompts: Sequence[str], most_tokens: int
+) -> dict[str, Reply]:
+    known = read_record(file, _Known).replies if file.exists() else {}
+    if new := sorted(set(prompts) - known.keys()):
+        tokenizer = models.load_tokenizer(record_of(adapter).base_model)
+        known.update(inference.replies(load().eval(), tokenizer, new, most_tokens))
+        write_record(file, _Known(known))
+    return {prompt: known[prompt] for prompt in prompts}
