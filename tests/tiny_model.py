@@ -1,8 +1,8 @@
-"""A Llama small enough to train in seconds, with a tokenizer of its own, so that tests download nothing."""
+"""A model small enough to train in seconds, with a tokenizer of its own, so that tests download nothing."""
 
 import torch
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
-from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from profilo_pipeline.diagnosis.catalogue import bottlenecks
 from profilo_pipeline.diagnosis.evidence.metrics import METRICS
@@ -26,7 +26,7 @@ floors: {{top1: 0.1, grounded: 0.1, false_alarms: 1.0}}
 """
 
 
-def build(folder):
+def build(folder, model_type="llama"):
     """Returns the path of a recipe for the model."""
     texts = [Answer(name, ["x"], fix).to_json() for name, entry in bottlenecks().items() for fix in entry.fixes]
     texts += [f"{metric.label}\nhigh\nlow\nnormal\ngood\nFind the bottleneck" for metric in METRICS.values()]
@@ -44,17 +44,19 @@ def build(folder):
         tokenizer_object=tokenizer, eos_token="<|end|>", pad_token="<|pad|>", chat_template=CHAT_TEMPLATE
     ).save_pretrained(folder)
     torch.manual_seed(0)
-    config = LlamaConfig(
+    config = AutoConfig.for_model(
+        model_type,
         vocab_size=tokenizer.get_vocab_size(),
         hidden_size=64,
         intermediate_size=128,
         num_hidden_layers=2,
         num_attention_heads=4,
+        num_key_value_heads=2,
         bos_token_id=None,
         eos_token_id=0,
         pad_token_id=1,
     )
-    model = LlamaForCausalLM(config)
+    model = AutoModelForCausalLM.from_config(config)
     # LoRA leaves the output layer alone, and at its usual size no logit could stand out.
     torch.nn.init.normal_(model.lm_head.weight, std=0.3)
     model.save_pretrained(folder)

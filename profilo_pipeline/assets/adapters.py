@@ -1,17 +1,18 @@
 """The SFT and DPO adapters."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import dagster as dg
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from profilo_pipeline.resources import ComputeResource, LakeResource, MlflowResource
 from profilo_pipeline.storage import fingerprint
-from profilo_pipeline.training.adapters import Metrics, OnMetrics, record_of, train_once
+from profilo_pipeline.training.adapters import Metrics, record_of
+from profilo_pipeline.training.checkpoints import last_whole
+from profilo_pipeline.training.job import Job, train_once
 
 GROUP = "training"
+_SHOWN = ("loss", "eval_loss", "eval_label_accuracy", "train_runtime", "tokens_per_s", "peak_memory_gib")
 
 
 @dg.asset(group_name=GROUP, kinds={"huggingface", "mlflow"})
@@ -23,19 +24,7 @@ def sft_adapter(
     sft_splits: str,
 ) -> dg.Output[str]:
     """A LoRA adapter, trained with loss on the answer alone."""
-    from profilo_pipeline.training.trainers import train_sft
-
-    recipe = compute.load_recipe()
-    shared = {"base_model": recipe.base_model, "seed": recipe.seed, "max_tokens": recipe.max_tokens}
-    own = {
-        "dataset_hash": sft_splits,
-        **asdict(recipe.sft),
-        "lora_rank": recipe.lora.rank,
-        "lora_alpha": recipe.lora.alpha,
-    }
-    return _train(
-        context, compute, mlflow, "sft", shared, own, partial(train_sft, recipe, lake.datasets.folder(sft_splits))
-    )
+    return _train(context, compute, mlflow, lake.datasets.folder(sft_splits), from_adapter=None)
 
 
 @dg.asset(group_name=GROUP, kinds={"huggingface", "mlflow"})
@@ -48,60 +37,69 @@ def dpo_adapter(
     dpo_splits: str,
 ) -> dg.Output[str]:
     """The SFT adapter after DPO, with itself as the reference."""
-    from profilo_pipeline.training.trainers import train_dpo
-
-    recipe, start = compute.load_recipe(), compute.adapter(sft_adapter)
-    shared = {"base_model": record_of(start).base_model, "seed": recipe.seed, "max_tokens": recipe.max_tokens}
-    own = {"dataset_hash": dpo_splits, "from_adapter": sft_adapter, **asdict(recipe.dpo)}
-    return _train(
-        context,
-        compute,
-        mlflow,
-        "dpo",
-        shared,
-        own,
-        partial(train_dpo, recipe, start, lake.datasets.folder(dpo_splits)),
-    )
+    return _train(context, compute, mlflow, lake.datasets.folder(dpo_splits), from_adapter=sft_adapter)
 
 
 def _train(
     context: dg.AssetExecutionContext,
     compute: ComputeResource,
     mlflow: MlflowResource,
-    name: str,
-    shared: dict,
-    own: dict,
-    train: Callable[[Path, OnMetrics], None],
+    splits: Path,
+    from_adapter: str | None,
 ) -> dg.Output[str]:
     """The parameters that are logged are also the adapter's key: equal parameters, and it is reused."""
     from profilo_pipeline.tracking.registry import register
 
-    adapter = compute.adapter(fingerprint(name, shared, own))
-    reused = adapter.exists()
-    context.log.info(f"reusing adapter {adapter.name}: its inputs have not changed" if reused else f"training {name}")
+    recipe = compute.load_recipe()
+    if from_adapter:
+        start = record_of(compute.adapter(from_adapter))
+        recipe = replace(recipe, base_model=start.base_model, answers=start.answers)
+        name, own = "dpo", {**asdict(recipe.dpo), "from_adapter": from_adapter}
+    else:
+        name, own = "sft", {**asdict(recipe.sft), "lora_rank": recipe.lora.rank, "lora_alpha": recipe.lora.alpha}
+    own["dataset_hash"] = splits.name
+    shared = {field: getattr(recipe, field) for field in ("base_model", "seed", "max_tokens", "answers")}
+    job = Job(
+        recipe=recipe,
+        home=str(compute.settings.open_home()),
+        key=fingerprint(name, shared, own),
+        splits=str(splits),
+        from_adapter=from_adapter,
+        processes=compute.process_count(),
+    )
+    reused, resumed_at = job.adapter.exists(), last_whole(job.checkpoints)[1].step
+    doing = f"resuming {name} from step {resumed_at}" if resumed_at else f"training {name}"
+    context.log.info(f"reusing adapter {job.key}: its inputs have not changed" if reused else doing)
     latest: Metrics = {}
     with mlflow.tracker().stage(context.run.run_id, name) as stage:
 
         def on_metrics(step: int, metrics: Metrics) -> None:
             latest.update(metrics)
             stage.log_metrics({f"{name}/{metric}": value for metric, value in metrics.items()}, step)
-            if "loss" in metrics and not reused:
-                context.log.info(f"{name} {metrics['progress']:4.0%}  loss {metrics['loss']:.3f}")
+            if "loss" in metrics and not reused and step > resumed_at:
+                context.log.info(_progress_line(name, metrics))
 
         stage.log_params({"recipe": compute.recipe_name, **shared, f"{name}/reused": reused})
         stage.log_params({f"{name}/{parameter}": value for parameter, value in own.items()})
-        train_once(adapter, shared["base_model"], compute.load_recipe().answers, train, on_metrics)
-        version = register(
-            stage, adapter, {"stage": name, "recipe": compute.recipe_name, "dataset_hash": own["dataset_hash"]}
-        )
+        train_once(job, on_metrics)
+        lineage = {"stage": name, "recipe": compute.recipe_name, "dataset_hash": splits.name}
+        version = register(stage, job.adapter, lineage)
     return dg.Output(
-        adapter.name,
+        job.key,
         metadata={
             "mlflow_run": dg.MetadataValue.url(stage.url),
             "model_version": int(version.version),
-            "base_model": shared["base_model"],
+            "base_model": recipe.base_model,
             "reused": reused,
-            "path": dg.MetadataValue.path(adapter),
-            **{metric: latest[metric] for metric in ("train_loss", "eval_loss", "train_runtime") if metric in latest},
+            "resumed_at_step": resumed_at,
+            "path": dg.MetadataValue.path(job.adapter),
+            **{metric: latest[metric] for metric in _SHOWN if metric in latest},
         },
+    )
+
+
+def _progress_line(name: str, metrics: Metrics) -> str:
+    right = f"  labels right {metrics['label_accuracy']:.0%}" if "label_accuracy" in metrics else ""
+    return (
+        f"{name} {metrics['progress']:4.0%}  loss {metrics['loss']:.3f}{right}  {metrics['tokens_per_s']:.0f} tokens/s"
     )

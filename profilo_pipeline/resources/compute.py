@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from profilo_pipeline.errors import InputError
 from profilo_pipeline.resources.home import AtHome
 from profilo_pipeline.training.recipe import Recipe, load_recipe
 
@@ -14,6 +15,9 @@ class ComputeResource(AtHome):
     recipe: str | None = Field(default=None, description="A bundled recipe or a YAML file. Overrides PROFILO_RECIPE.")
     base_model: str | None = Field(default=None, description="Overrides BASE_MODEL and the recipe.")
     overrides: list[str] = Field(default=[], description="Values of the recipe to change, as in sft.epochs=2.")
+    processes: int | None = Field(
+        default=None, description="Training processes. Overrides PROFILO_TRAIN_PROCESSES; by default one a GPU."
+    )
 
     @property
     def recipe_name(self) -> str:
@@ -21,6 +25,12 @@ class ComputeResource(AtHome):
 
     def load_recipe(self) -> Recipe:
         return load_recipe(self.recipe_name, self.base_model or self.settings.base_model, self.overrides)
+
+    def process_count(self) -> int | None:
+        count = self.settings.value("PROFILO_TRAIN_PROCESSES") if self.processes is None else str(self.processes)
+        if count and not (count.isdecimal() and int(count)):
+            raise InputError(f"PROFILO_TRAIN_PROCESSES or processes: {count!r} is not a whole number above 0")
+        return int(count) if count else None
 
     def adapter(self, key: str) -> Path:
         return self.settings.open_home() / "adapters" / key

@@ -1,98 +1,101 @@
-"""SFT and DPO. Both read `train.jsonl` and `validation.jsonl` from a folder, and write an adapter to another."""
+"""SFT and DPO with TRL, in one of the processes that share a job."""
 
 import json
-import math
-import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import datasets
 from peft import LoraConfig
-from transformers import PrinterCallback, TrainerCallback, set_seed
-from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
+from transformers import PrinterCallback, set_seed
+from trl import DPOConfig, DPOTrainer, SFTConfig
 
-from profilo_pipeline.errors import ProfiloError
-from profilo_pipeline.training import models
-from profilo_pipeline.training.adapters import OnMetrics
-from profilo_pipeline.training.recipe import Recipe, Schedule
+from profilo_pipeline.prompting.prompt import PROMPT_VERSION
+from profilo_pipeline.storage import new_folder, write_record
+from profilo_pipeline.training import checkpoints, models
+from profilo_pipeline.training.adapters import OnMetrics, TrainingRecord
+from profilo_pipeline.training.cpu_forward import speed_up
+from profilo_pipeline.training.job import Job
+from profilo_pipeline.training.monitor import Monitor
+from profilo_pipeline.training.recipe import Recipe
+from profilo_pipeline.training.weighted_sft import WeightedSftTrainer
 
 POINTS_ON_A_CURVE = 20
+CHECKPOINTS = 10
 
 
-def train_sft(recipe: Recipe, splits: Path, out: Path, on_metrics: OnMetrics) -> None:
-    def trainer(arguments: dict[str, Any], **common: Any) -> Any:
-        lora = LoraConfig(
-            r=recipe.lora.rank, lora_alpha=recipe.lora.alpha, target_modules="all-linear", task_type="CAUSAL_LM"
-        )
-        config = SFTConfig(**arguments, completion_only_loss=True)
-        return SFTTrainer(models.load_base(recipe.base_model), config, peft_config=lora, **common)
-
-    _train(trainer, recipe, recipe.sft, splits, out, on_metrics)
-
-
-def train_dpo(recipe: Recipe, sft_adapter: Path, splits: Path, out: Path, on_metrics: OnMetrics) -> None:
-    def trainer(arguments: dict[str, Any], **common: Any) -> Any:
-        # Given a trained adapter and no peft_config, TRL keeps a frozen copy of that adapter as the reference.
-        model = models.load_adapted(sft_adapter, trainable=True)
-        return DPOTrainer(model, args=DPOConfig(**arguments, beta=recipe.dpo.beta), **common)
-
-    _train(trainer, recipe, recipe.dpo, splits, out, on_metrics)
+def train(job: Job, processes: int, on_metrics: OnMetrics) -> None:
+    checkpoint, progress = checkpoints.last_whole(job.checkpoints)
+    trainer = build_trainer(job, processes)
+    trainer.add_callback(Monitor(job.checkpoints, progress, on_metrics))
+    trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+    trainer.evaluate()
+    if trainer.is_world_process_zero():
+        record = TrainingRecord(job.recipe.base_model, PROMPT_VERSION, progress.history, job.recipe.answers)
+        with new_folder(job.adapter) as draft:
+            trainer.model.save_pretrained(draft, selected_adapters=["default"], save_embedding_layers=False)
+            write_record(draft / "training.json", record)
 
 
-def _train(
-    build: Callable[..., Any], recipe: Recipe, schedule: Schedule, splits: Path, out: Path, on_metrics: OnMetrics
-) -> None:
+def build_trainer(job: Job, processes: int) -> Any:
+    recipe, arguments = job.recipe, trainer_arguments(job, processes)
     set_seed(recipe.seed)
-    datasets.disable_progress_bars()
-    with tempfile.TemporaryDirectory() as scratch:
-        trainer = build(
-            _arguments(recipe, schedule) | {"output_dir": scratch},
-            train_dataset=_dataset(splits / "train.jsonl"),
-            eval_dataset=_dataset(splits / "validation.jsonl"),
-            processing_class=models.load_tokenizer(recipe.base_model),
-            callbacks=[_Reporter(on_metrics)],
+    if job.from_adapter:
+        # Given a trained adapter and no peft_config, TRL keeps a frozen copy of that adapter as the reference.
+        model = models.load_adapted(job.adapter.with_name(job.from_adapter), trainable=True)
+        trainer = DPOTrainer(model, args=DPOConfig(**arguments, beta=recipe.dpo.beta), **trainer_data(job))
+    else:
+        trainer = WeightedSftTrainer(
+            models.load_base(recipe.base_model),
+            SFTConfig(**arguments, completion_only_loss=True),
+            peft_config=lora_config(recipe),
+            label_weight=recipe.sft.label_weight,
+            **trainer_data(job),
         )
-        trainer.remove_callback(PrinterCallback)
-        trainer.train()
-        trainer.evaluate()
-    trainer.model.save_pretrained(out, selected_adapters=["default"])
+    trainer.remove_callback(PrinterCallback)
+    if not recipe.recompute_activations:
+        speed_up(trainer.model)
+    return trainer
 
 
-def _arguments(recipe: Recipe, schedule: Schedule) -> dict[str, Any]:
+def lora_config(recipe: Recipe) -> Any:
+    lora = recipe.lora
+    return LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules="all-linear", task_type="CAUSAL_LM")
+
+
+def trainer_arguments(job: Job, processes: int) -> dict[str, Any]:
+    recipe, schedule = job.recipe, job.schedule
     return {
+        "output_dir": str(job.checkpoints / checkpoints.SCRATCH),
         "seed": recipe.seed,
         "max_length": recipe.max_tokens,
         "num_train_epochs": schedule.epochs,
-        "per_device_train_batch_size": schedule.batch_size,
+        "per_device_train_batch_size": schedule.batch_size // processes,
+        "per_device_eval_batch_size": schedule.batch_size // processes,
         "learning_rate": schedule.learning_rate,
         "warmup_steps": 0.05,
         "bf16": models.uses_bf16(),
         "use_cpu": not models.on_gpu(),
         "dataloader_pin_memory": models.on_gpu(),
-        # Recomputing activations takes 40% off the speed, and examples this short fit without it.
-        "activation_checkpointing": False,
+        "ddp_find_unused_parameters": False,
+        "activation_checkpointing": recipe.recompute_activations,
+        "include_num_input_tokens_seen": "non_padding",
         "logging_steps": 1 / POINTS_ON_A_CURVE,
         "logging_first_step": True,
         "logging_nan_inf_filter": False,
-        "save_strategy": "no",
+        "save_steps": 1 / CHECKPOINTS,
         "report_to": [],
         "disable_tqdm": True,
     }
 
 
-def _dataset(file: Path) -> Any:
-    return datasets.Dataset.from_list([json.loads(line) for line in file.read_bytes().splitlines()])
+def trainer_data(job: Job) -> dict[str, Any]:
+    def dataset(split: str) -> Any:
+        lines = Path(job.splits, f"{split}.jsonl").read_bytes().splitlines()
+        return datasets.Dataset.from_list([json.loads(line) for line in lines])
 
-
-class _Reporter(TrainerCallback):
-    def __init__(self, on_metrics: OnMetrics) -> None:
-        self._on_metrics = on_metrics
-
-    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **_: Any) -> None:
-        if not math.isfinite(logs.get("loss", 0)):
-            raise ProfiloError(
-                f"the loss is {logs['loss']} at step {state.global_step}; lower the recipe's learning rate"
-            )
-        metrics = {name: float(value) for name, value in logs.items() if math.isfinite(value)}
-        self._on_metrics(state.global_step, metrics | {"progress": state.global_step / state.max_steps})
+    datasets.disable_progress_bars()
+    return {
+        "train_dataset": dataset("train"),
+        "eval_dataset": dataset("validation"),
+        "processing_class": models.load_tokenizer(job.recipe.base_model),
+    }
