@@ -1,7 +1,8 @@
-"""A real one-node SLURM on loopback, from Debian's slurmctld, slurmd and slurm-client.
+"""A real SLURM on loopback, from Debian's slurmctld, slurmd and slurm-client.
 
 Import the fixture into a test module: `from slurm import slurm  # noqa: F401`. It has no authentication, so it is for
 tests alone. It offers more CPUs than the machine may have, so that jobs do not wait for each other.
+The partitions `debug` and `long` have one node. `wide` adds a second daemon on this machine as another.
 """
 
 import getpass
@@ -22,16 +23,15 @@ CONFIGURATION = """\
 ClusterName=test
 SlurmctldHost={host}(127.0.0.1)
 SlurmctldPort={controller_port}
-SlurmdPort={node_port}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 AuthType=auth/none
 CredType=cred/none
 SlurmUser={user}
 SlurmdUser={user}
 StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/spool-%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
+SlurmdPidFile={folder}/slurmd-%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 JobAcctGatherType=jobacct_gather/none
@@ -43,9 +43,11 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=5
-NodeName={host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000
-PartitionName=debug Nodes=ALL Default=YES State=UP
-PartitionName=long Nodes=ALL State=UP
+NodeName={host} NodeAddr=127.0.0.1 Port={node_port} CPUs=4 RealMemory=16000
+NodeName=second NodeHostname=second NodeAddr=127.0.0.1 Port={second_port} CPUs=4 RealMemory=16000
+PartitionName=debug Nodes={host} Default=YES State=UP
+PartitionName=long Nodes={host} State=UP
+PartitionName=wide Nodes=ALL State=UP
 """
 
 
@@ -65,9 +67,10 @@ def _until(condition, seconds=90):
 
 
 @contextmanager
-def _daemon(name, folder):
-    with (folder / f"{name}.log").open("wb") as log:
-        process = subprocess.Popen([_program(name), "-D"], stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=folder)
+def _daemon(folder, name, *options):
+    with (folder / f"{name}.log").open("ab") as log:
+        command = [_program(name), "-D", *options]
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=folder)
     try:
         yield
     finally:
@@ -85,12 +88,14 @@ def slurm(tmp_path_factory):
     if not all(map(_program, ("slurmctld", "slurmd", "sbatch"))):
         pytest.skip("needs SLURM: apt-get install slurmctld slurmd slurm-client")
     folder, user = tmp_path_factory.mktemp("slurm"), getpass.getuser()
-    for name in ("state", "spool"):
+    host = socket.gethostname().partition(".")[0]
+    for name in ("state", f"spool-{host}", "spool-second"):
         (folder / name).mkdir()
     configuration = folder / "slurm.conf"
     configuration.write_text(
         CONFIGURATION.format(
-            host=socket.gethostname().partition(".")[0],
+            host=host,
+            second_port=free_port(),
             controller_port=free_port(),
             node_port=free_port(),
             user=user,
@@ -99,8 +104,8 @@ def slurm(tmp_path_factory):
     )
     with pytest.MonkeyPatch.context() as patch, ExitStack() as daemons:
         patch.setenv("SLURM_CONF", str(configuration))
-        for name in ("slurmctld", "slurmd"):
-            daemons.enter_context(_daemon(name, folder))
+        for command in (["slurmctld"], ["slurmd", "-N", host], ["slurmd", "-N", "second"]):
+            daemons.enter_context(_daemon(folder, *command))
         ready = _until(lambda: _output("sinfo", "--noheader", "--format=%T") == "idle")
         assert ready, "\n".join(log.read_text() for log in folder.glob("*.log"))
         yield SimpleNamespace(configuration=configuration, partitions=PARTITIONS)
