@@ -1,0 +1,44 @@
+"""Result folders in OmniHub's layout, which `profilo collect` writes too. Each is one run, however deep its files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.profiles.readers import all_readers, pasted_metrics
+from profilo_pipeline.profiles.source import Source
+
+# Not the job's script, the checkout that it ran in, the summaries made from these, or a monitor's database.
+_RECORDED = r"(job|app|job-status)\.yaml|perf\.csv|[^/]+\.json|logs/srun-.*|sysinfo/rocminfo.*|tools/(?![^/]+/data/).*"
+# PyTorch's tables add up the events of its trace, and differ from each other only in order. The best first.
+_SAME_EVENTS = ("tools/pytorch-trace/", "tools/pytorch-stats/gpu_", "tools/pytorch-stats/")
+
+
+def split_jobs(sources: Sequence[Source]) -> tuple[list[list[Source]], list[Source]]:
+    """The profile files of each result folder among `sources`, and the sources that lie in none."""
+    paths = {PurePath(source.name) for source in sources}
+    folders = {path.parent for path in paths if path.name == "job.yaml" and path.with_name("job.sh") in paths}
+    jobs: dict[PurePath, dict[str, Source]] = defaultdict(dict)
+    others = []
+    for source in sources:
+        path = PurePath(source.name)
+        if folder := next((parent for parent in reversed(path.parents) if parent in folders), None):
+            jobs[folder][path.relative_to(folder).as_posix()] = source
+        else:
+            others.append(source)
+    return [_profile_files(files) for files in jobs.values()], others
+
+
+def _profile_files(files: dict[str, Source]) -> list[Source]:
+    known = {name: source for name, source in files.items() if re.fullmatch(_RECORDED, name) and _has_reader(source)}
+    best = next((start for start in _SAME_EVENTS if any(name.startswith(start) for name in known)), "")
+    return [source for name, source in known.items() if name.startswith(best) or not name.startswith(_SAME_EVENTS)]
+
+
+def _has_reader(source: Source) -> bool:
+    """A program's own `label: value` lines are not a user's account of its profile."""
+    try:
+        return any(reader is not pasted_metrics and reader.recognises(source) for reader in all_readers())
+    except InputError:
+        return True  # reading it then reports the cause
