@@ -1,0 +1,89 @@
+"""A sweep from its jobs to the lake and the reports. Asked for again after an interruption, it continues.
+
+<results>/<job name>-<attempt>/     one job, in OmniHub's layout
+<results>/.sweeps/<key>.json        the folders of a sweep that has not finished
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from profilo_pipeline.collection.jobs.running import STATUS, LiveOutput, Log, run_here, run_on_slurm
+from profilo_pipeline.collection.jobs.script import write_job
+from profilo_pipeline.collection.jobs.sweep import Job
+from profilo_pipeline.collection.results.result import SUCCEEDED, Result
+from profilo_pipeline.collection.results.store import Collected
+from profilo_pipeline.settings import Settings
+from profilo_pipeline.storage import fingerprint, read_record, write_record
+
+
+@dataclass(frozen=True)
+class _Begun:
+    folders: list[str]
+
+
+def default_results(settings: Settings) -> Path:
+    return settings.open_home() / "results"
+
+
+def write_jobs(jobs: Sequence[Job], results: Path, log: Log, *, reuse: bool = False) -> list[Path]:
+    """The scripts that `run_jobs` would run. It then uses the same folders."""
+    with _sweep(jobs, results, reuse, log) as (folders, _):
+        for folder, job in folders.items():
+            if not any(folder.glob("logs/*")):
+                write_job(job, folder)
+        return [folder / "job.sh" for folder in folders if not (folder / STATUS).exists()]
+
+
+def run_jobs(
+    settings: Settings, jobs: Sequence[Job], results: Path, log: Log, *, reuse: bool = False, show: Log | None = None
+) -> Collected:
+    """With `reuse`, a job that has succeeded before and has not changed is not run again."""
+    collected, cluster, live = Collected(settings, log), jobs[0].options.cluster, LiveOutput(show)
+    with _sweep(jobs, results, reuse, log) as (folders, record):
+        left = {folder: job for folder, job in folders.items() if not (folder / STATUS).exists()}
+        if len(left) < len(folders):
+            log(f"{len(folders) - len(left)} of {len(folders)} jobs have run already")
+        try:
+            for folder in folders:
+                if folder not in left:
+                    collected.add(folder)
+            for folder in run_on_slurm(left, cluster.max_queued, live, log) if cluster else run_here(left, live, log):
+                collected.add(folder)
+            collected.label_pairs()
+        finally:
+            collected.write_reports(results, results)
+        record.unlink()
+    return collected
+
+
+@contextmanager
+def _sweep(jobs: Sequence[Job], results: Path, reuse: bool, log: Log) -> Iterator[tuple[dict[Path, Job], Path]]:
+    record = results / ".sweeps" / f"{fingerprint([job.name for job in jobs])}.json"
+    lock = FileLock(record.with_suffix(".lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        log("waiting for another process, which is running the same sweep")
+        lock.acquire()
+    try:
+        if not record.exists():
+            with FileLock(record.with_name("folders.lock")):
+                write_record(record, _Begun([_folder_for(job, results, reuse).name for job in jobs]))
+        yield {results / name: job for name, job in zip(read_record(record, _Begun).folders, jobs, strict=True)}, record
+    finally:
+        lock.release()
+
+
+def _folder_for(job: Job, results: Path, reuse: bool) -> Path:
+    endings = {folder: folder.name.removeprefix(f"{job.name}-") for folder in results.glob(f"{job.name}-*")}
+    attempts = {int(ending): folder for folder, ending in endings.items() if ending.isdecimal()}
+    for number in sorted(attempts, reverse=True) if reuse else ():
+        if Result(attempts[number]).outcome == SUCCEEDED:
+            return attempts[number]
+    folder = results / f"{job.name}-{max(attempts, default=0) + 1}"
+    write_job(job, folder)
+    return folder

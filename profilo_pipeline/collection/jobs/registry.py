@@ -1,0 +1,141 @@
+"""Workloads: from a registry in YAML, from MAD's models.json, or from one application config."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from profilo_pipeline.diagnosis.catalogue import bottlenecks
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.profiles.documents import read_document
+from profilo_pipeline.profiles.source import Source
+
+BUNDLED = Path(__file__).parents[1] / "workloads" / "registry.yaml"
+
+Kind = TypeVar("Kind")
+
+
+class Workload(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    name: Annotated[str, msgspec.Meta(min_length=1)]
+    tags: list[str] = []
+    entrypoint: str = ""  # a Python file, which gets the parameters as flags
+    scripts: str = ""  # MAD's form: a script, or a folder with run.sh, which gets them as MAD_MODEL_* variables
+    args: str = ""
+    parameters: dict[str, Any] = {}  # a list is swept
+    tools: list[str] = []  # unless the command names others
+    torchrun: bool = False  # also on one node
+    n_gpus: int = -1  # all
+    timeout: int = -1  # the default; 0 is none
+    url: str = ""
+    dockerfile: str = ""
+    dockercontext: str = ""
+    multiple_results: str = ""
+    training_precision: str = ""
+    owner: str = ""
+    data: str = ""
+    planted: str = ""  # the bottleneck that it has unless its parameter `fixed` is true
+    file: str = ""  # that declares it; paths are relative to this
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.file}: {self.name}: {cause}")
+
+    def path(self, relative: str) -> Path:
+        return Path(self.file).parent / Path(relative).expanduser()
+
+    def with_parameters(self, changes: Mapping[str, Any]) -> "Workload":
+        return replace(self, parameters=_merged(self.parameters, changes))
+
+
+def choose(
+    registry: Path | None, tags: Collection[str], configs: Sequence[Path], changes: Sequence[str] = ()
+) -> list[Workload]:
+    """The application configs and the tagged workloads; given neither, the whole registry."""
+    known = load_registry(registry or BUNDLED)
+    chosen = [*(load_app_config(file, known) for file in configs), *select(known, tags)] or known
+    for change in map(_change, changes):
+        chosen = [workload.with_parameters(change) for workload in chosen]
+    return chosen
+
+
+def _change(text: str) -> dict[str, Any]:
+    """`section.key=[1, 8]` as parameters."""
+    name, equals, written = text.partition("=")
+    if not (name and equals):
+        raise InputError(f"--set: {text!r} is not KEY=VALUE")
+    value = read_document(Source.from_text(written, f"--set {name}"))
+    for key in reversed(name.split(".")):
+        value = {key: value}
+    return value
+
+
+def load_registry(file: Path) -> list[Workload]:
+    entries = read_document(Source(str(file), file))
+    if not (isinstance(entries, list) and entries and all(isinstance(entry, dict) for entry in entries)):
+        raise InputError(f"{file}: is not a list of workloads")
+    workloads = [_workload(entry, number, file) for number, entry in enumerate(entries, 1)]
+    ((name, count),) = Counter(workload.name for workload in workloads).most_common(1)
+    if count > 1:
+        raise InputError(f"{file}: {count} workloads are named {name}")
+    return workloads
+
+
+def _workload(entry: dict[str, Any], number: int, file: Path) -> Workload:
+    # MAD's releases each add keys of their own. In YAML an unknown key is a slip.
+    fields = {
+        key: value
+        for key, value in entry.items()
+        if value not in (None, "") and (key in Workload.__struct_fields__ or file.suffix != ".json")
+    }
+    for key in ("tags", "tools"):
+        if isinstance(fields.get(key), str):
+            fields[key] = comma_separated(fields[key])
+    where = f"{file}: {entry.get('name') or f'workload {number}'}"
+    workload = converted(fields | {"file": str(file.absolute())}, Workload, where)
+    if workload.planted and workload.planted not in bottlenecks():
+        raise workload.error(f"{workload.planted!r} is not a bottleneck that Profilo knows")
+    if workload.planted:
+        return replace(workload, parameters=workload.parameters | {"fixed": [False, True]})
+    return workload
+
+
+def select(registry: list[Workload], tags: Collection[str]) -> list[Workload]:
+    """Those with any of the tags. A workload's name is one of its tags, and so is `all`."""
+    tagged = [({"all", workload.name, *workload.tags}, workload) for workload in registry]
+    if unknown := set(tags).difference(*(own for own, _ in tagged)):
+        raise InputError(f"{registry[0].file}: no workload has the name or tag {min(unknown)!r}; see --list")
+    return [workload for own, workload in tagged if own.intersection(tags)]
+
+
+def load_app_config(file: Path, registry: list[Workload]) -> Workload:
+    """OmniHub's form: `entrypoint`, and parameters beside it. The entrypoint may also name a workload."""
+    parameters = read_document(Source(str(file), file))
+    if not (isinstance(parameters, dict) and isinstance(parameters.get("entrypoint"), str)):
+        raise InputError(f"{file}: is not an application config: it has no `entrypoint`")
+    entrypoint, file = parameters.pop("entrypoint"), file.absolute()
+    if named := next((workload for workload in registry if workload.name == entrypoint), None):
+        return named.with_parameters(parameters)
+    # OmniHub's are relative to the top of its checkout.
+    nearest = next(
+        (folder / entrypoint for folder in (*file.parents, Path.cwd()) if (folder / entrypoint).is_file()), None
+    )
+    name = file.parent.name if file.stem.startswith(("app", "config", "template")) else file.stem
+    return Workload(name=name, entrypoint=str(nearest or entrypoint), parameters=parameters, file=str(file))
+
+
+def comma_separated(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
+def converted(fields: object, kind: type[Kind], where: str) -> Kind:
+    try:
+        return msgspec.convert(fields, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{where}: {error}") from error
+
+
+def _merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    both = (key for key in new if isinstance(old.get(key), dict) and isinstance(new[key], dict))
+    return {**old, **new, **{key: _merged(old[key], new[key]) for key in both}}

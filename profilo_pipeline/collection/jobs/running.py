@@ -1,0 +1,138 @@
+"""Running jobs' folders, here or through SLURM. Each function yields a folder when its job has ended."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import yaml
+
+from profilo_pipeline.collection.jobs.script import write_job
+from profilo_pipeline.collection.jobs.sweep import Job
+from profilo_pipeline.errors import ProfiloError
+from profilo_pipeline.profiles.secrets import mask
+from profilo_pipeline.serving.reaper import end_family
+from profilo_pipeline.storage import fingerprint, write_file
+
+Log = Callable[[str], object]
+
+STATUS = "job-status.yaml"
+# Polling a shared controller slows down to this.
+LONGEST_POLL_S = 10
+QUEUE_TRIES = 6
+
+
+class LiveOutput:
+    """Shows the whole lines that jobs have added to their logs."""
+
+    def __init__(self, show: Log | None) -> None:
+        self._show = show
+        self._shown: dict[Path, int] = {}
+
+    def follow(self, folder: Path, *, to_the_end: bool = False) -> None:
+        if not self._show:
+            return
+        for log in sorted(folder.glob("logs/*")):
+            with log.open("rb") as file:
+                file.seek(self._shown.get(log, 0))
+                added = file.read()
+            whole = added if to_the_end else added[: max(added.rfind(b"\n"), added.rfind(b"\r")) + 1]
+            self._shown[log] = self._shown.get(log, 0) + len(whole)
+            for line in mask(whole.decode(errors="replace")).splitlines():
+                self._show(f"{folder.name} | {line}")
+
+
+def run_here(jobs: Mapping[Path, Job], live: LiveOutput, log: Log) -> Iterator[Path]:
+    """One at a time, since they would disturb each other's timings."""
+    for number, (folder, job) in enumerate(jobs.items(), 1):
+        mark = f"PROFILO_JOB_{fingerprint(str(folder))}"
+        end_family(-1, mark)  # of an attempt whose `profilo` was killed
+        write_job(job, folder)
+        log(f"{folder.name}: running ({number} of {len(jobs)})")
+        process = subprocess.Popen(
+            ["bash", folder / "job.sh"], stdin=subprocess.DEVNULL, env=os.environ | {mark: "1"}, start_new_session=True
+        )
+        try:
+            while process.poll() is None:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.5)
+                live.follow(folder)
+        finally:
+            # The script first, or it might record its workload's end as a failure.
+            process.kill()
+            process.wait()
+            end_family(process.pid, mark)
+        live.follow(folder, to_the_end=True)
+        _ensure_status(folder, "its script was killed")
+        yield folder
+
+
+def run_on_slurm(jobs: Mapping[Path, Job], most_queued: int, live: LiveOutput, log: Log) -> Iterator[Path]:
+    """An interruption leaves jobs in the queue, where the next call finds them by their folders."""
+    queue = _queue()
+    watched = {folder: "" for folder in jobs if folder in queue or (folder / STATUS).exists()}
+    waiting = [folder for folder in jobs if folder not in watched]
+    pause = 0.5
+    while waiting or watched:
+        while waiting and len(watched) < most_queued:
+            folder = waiting.pop(0)
+            write_job(jobs[folder], folder)
+            if (answer := _slurm("sbatch", "job.sh", folder=folder)).returncode:
+                raise ProfiloError(f"{folder / 'job.sh'}: was not accepted ({_complaint(answer)})")
+            watched[folder] = ""
+        time.sleep(pause)
+        pause = min(1.1 * pause, LONGEST_POLL_S)
+        queue = _queue()
+        for folder, seen in list(watched.items()):
+            live.follow(folder, to_the_end=folder not in queue)
+            if folder in queue:
+                if queue[folder] != seen:
+                    log(f"{folder.name}: {queue[folder]}")
+                watched[folder] = queue[folder]
+            # A shared file system may show the status a moment after the job has left the queue.
+            elif not (folder / STATUS).exists() and seen != "gone":
+                watched[folder] = "gone"
+            else:
+                del watched[folder]
+                _ensure_status(folder, _why_slurm_ended(folder))
+                yield folder
+
+
+def _queue() -> dict[Path, str]:
+    for tried in range(QUEUE_TRIES):
+        answer = _slurm("squeue", "--me", "--noheader", "--format=%i|%T|%r|%Z")
+        if not answer.returncode:
+            rows = (line.split("|", 3) for line in answer.stdout.splitlines() if line.count("|") >= 3)
+            return {
+                Path(folder): f"SLURM job {id} is {state.lower()}" + f" ({reason})" * (reason != "None")
+                for id, state, reason, folder in rows
+            }
+        time.sleep(tried)
+    raise ProfiloError(f"squeue fails ({_complaint(answer)}); the same command continues the sweep")
+
+
+def _slurm(*command: str, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
+    except FileNotFoundError as error:
+        raise ProfiloError(f"{command[0]} is not on the PATH; --cluster runs on a login node") from error
+
+
+def _complaint(answer: subprocess.CompletedProcess[str]) -> str:
+    return answer.stderr.strip().rpartition("\n")[2]
+
+
+def _why_slurm_ended(folder: Path) -> str:
+    logs = filter(Path.exists, (folder / "slurm.out", folder / "logs" / "job.log"))
+    if any(b"DUE TO TIME LIMIT" in log.read_bytes() for log in logs):
+        return "timed out at SLURM's limit"
+    return "SLURM ended it: cancelled, out of memory, or on a node that failed"
+
+
+def _ensure_status(folder: Path, cause: str) -> None:
+    if not (folder / STATUS).exists():
+        write_file(
+            folder / STATUS, yaml.safe_dump({"execute_start_ms": None, "exit_code": 137, "cause": cause}).encode()
+        )

@@ -1,0 +1,171 @@
+"""Workloads times parameters times tools times partitions times node counts: the jobs of a sweep."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from itertools import islice, product
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from profilo_pipeline.collection.jobs.cluster import Cluster, Partition
+from profilo_pipeline.collection.jobs.registry import Workload
+from profilo_pipeline.collection.jobs.tools import require_usable
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.profiles.readers.omnihub import flattened, without_secret
+from profilo_pipeline.storage import fingerprint
+
+DEFAULT_TIMEOUT_S = 7200
+MOST_JOBS = 5000
+# Settings of which a run can have one. OmniHub's templates sweep both, and count on the pair being left out.
+_EITHER = (("fp16", "bf16"), ("fsdp", "deepspeed"), ("load_in_4bit", "load_in_8bit"))
+
+
+@dataclass(frozen=True)
+class Options:
+    tool_sets: Sequence[Sequence[str]] = ()  # each workload's own, unless given
+    cluster: Cluster | None = None
+    partitions: Sequence[str] = ()  # the cluster's first, unless given
+    nodes: Sequence[int] = (1,)
+    torchrun: bool = False
+    container: str = "docker"
+    image: str = ""
+    mounts: Sequence[str] = ()
+    timeout_s: int | None = None
+    check: bool | None = None  # on a cluster or in an image, unless given
+    clean_docker_cache: bool = False
+    keep_alive: bool = False
+
+    @cached_property
+    def gpu_vendor(self) -> str:
+        return self.cluster.gpu_vendor if self.cluster else "nvidia" if shutil.which("nvidia-smi") else "amd"
+
+
+@dataclass(frozen=True)
+class Job:
+    workload: Workload
+    parameters: dict[str, Any]
+    tools: Sequence[str]
+    partition: Partition | None
+    nodes: int
+    options: Options
+
+    @property
+    def timeout_s(self) -> int:
+        own = self.workload.timeout if self.workload.timeout >= 0 else DEFAULT_TIMEOUT_S
+        return own if self.options.timeout_s is None else self.options.timeout_s
+
+    @property
+    def program(self) -> Path:
+        path = self.workload.path(self.workload.entrypoint or self.workload.scripts)
+        return path / "run.sh" if path.is_dir() else path
+
+    @property
+    def container(self) -> str:
+        return self.options.container if self.options.image or self.workload.dockerfile else ""
+
+    @cached_property
+    def dockerfile(self) -> Path | None:
+        """MAD names a family of them, with one for each system and make of GPU."""
+        if self.options.image or not self.workload.dockerfile:
+            return None
+        endings = ("", f".ubuntu.{self.options.gpu_vendor}.Dockerfile", ".Dockerfile")
+        tried = [self.workload.path(self.workload.dockerfile + ending) for ending in endings]
+        if found := next(filter(Path.is_file, tried), None):
+            return found
+        raise self.workload.error(f"there is no Dockerfile {tried[0]} or {tried[1].name}")
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        """A secret one is left to be inherited, since these are written into the job's script."""
+        inherited = sorted((name, value) for name, value in os.environ.items() if name.startswith("MAD_MODEL_"))
+        return {name: value for name, value in inherited if without_secret(name, value) == value}
+
+    def key(self, *, either_of_a_pair: bool = False) -> str:
+        """Changes with whatever could change the measurement, as far as that can be seen from here."""
+        parameters = self.parameters | {"fixed": None} if either_of_a_pair else self.parameters
+        beside = sorted(file for file in self.program.parent.iterdir() if file.suffix in (".py", ".sh"))
+        code = [file.read_bytes() for file in (self.program, self.dockerfile, *beside) if file and file.is_file()]
+        options = self.options
+        place = (self.partition, self.nodes, options.cluster, self.container, options.image, options.gpu_vendor)
+        workload = msgspec.structs.replace(self.workload, parameters=parameters, timeout=-1)
+        return fingerprint(workload, self.tools, options.torchrun, self.variables, code, place, version("torch"))[:8]
+
+    @cached_property
+    def name(self) -> str:
+        """Fit for a folder, a SLURM job and a Docker image."""
+        return f"{'-'.join(re.findall('[a-z0-9]+', self.workload.name.lower()[:60])) or 'job'}-{self.key()}"
+
+
+def plan(workloads: Sequence[Workload], options: Options) -> list[Job]:
+    """Whatever can be refused is refused here, before anything runs."""
+    cluster = options.cluster
+    if not cluster and (options.partitions or max(options.nodes) > 1):
+        raise InputError("--partition and --nodes need --cluster")
+    partitions: Sequence[Partition | None] = [None]
+    if cluster:
+        partitions = [cluster.partition(name) for name in options.partitions] or cluster.subsets[:1]
+    jobs: dict[str, Job] = {}
+    for workload in workloads:
+        settings = list(islice(combinations(workload.parameters), MOST_JOBS + 1))
+        axes = (options.tool_sets or [workload.tools], partitions, options.nodes)
+        planned = [
+            Job(workload, parameters, sorted(set(tools)), partition, nodes, options)
+            for parameters, tools, partition, nodes in product(filter(_is_possible, settings), *axes)
+        ]
+        if max(len(settings), len(jobs) + len(planned)) > MOST_JOBS:
+            raise workload.error(f"the sweep has more than {MOST_JOBS:,} jobs")
+        if not planned:
+            raise workload.error(f"every combination sets both of {' or '.join(map('/'.join, _EITHER))}")
+        for job in planned:
+            _require_runnable(job)
+            jobs[job.name] = job
+    return list(jobs.values())
+
+
+def combinations(value: Any) -> Iterator[Any]:
+    """Each list is an axis, at any depth. A list within a list is one value."""
+    if isinstance(value, dict):
+        choices = [list(islice(combinations(inner), MOST_JOBS + 1)) for inner in value.values()]
+        yield from (dict(zip(value, chosen, strict=True)) for chosen in product(*choices))
+    elif isinstance(value, list) and value:
+        for choice in value:
+            yield from combinations(choice) if isinstance(choice, dict) else [choice]
+    else:
+        yield value
+
+
+def _is_possible(parameters: dict[str, Any]) -> bool:
+    sections = [parameters, *(inner for inner in parameters.values() if isinstance(inner, dict))]
+    return not any(section.get(one) and section.get(other) for section in sections for one, other in _EITHER)
+
+
+def _require_runnable(job: Job) -> None:
+    workload, cluster, partition = job.workload, job.options.cluster, job.partition
+    require_usable(job.tools, job.nodes, bool(cluster))
+    if bool(workload.entrypoint) == bool(workload.scripts):
+        raise workload.error("needs either `entrypoint` or `scripts`")
+    if not job.program.is_file():
+        raise workload.error(f"there is no file {job.program}")
+    try:
+        shlex.split(workload.args)
+    except ValueError as error:
+        raise workload.error(f"its args cannot be split into words ({error})") from error
+    if partition and job.nodes > (partition.num_nodes or job.nodes):
+        raise InputError(f"--nodes: {partition.partition} has {partition.num_nodes}, not {job.nodes}")
+    if job.dockerfile and job.container != "docker":
+        raise workload.error(f"only Docker builds a dockerfile; give {job.container} an --image")
+    if cluster and job.container and job.container not in cluster.container_platforms:
+        raise InputError(f"--container: {cluster.name} has {', '.join(cluster.container_platforms) or 'none'}")
+    written = {**job.parameters, "args": workload.args, "url": workload.url, **(cluster.environment if cluster else {})}
+    for name, value in flattened(written):
+        if without_secret(name, value) != value:
+            raise workload.error(
+                f"{name} holds a secret, which the results would keep; export it in your shell instead"
+            )

@@ -1,0 +1,1 @@
+"""From result folders to the lake and to reports."""

@@ -1,0 +1,137 @@
+"""Result folders into the lake, their pairs into feedback, and the reports on a folder of them."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import msgspec
+import yaml
+from filelock import FileLock
+
+from profilo_pipeline.collection.results.index import Groups, groups_of, index_csv
+from profilo_pipeline.collection.results.pairs import Gain, gains
+from profilo_pipeline.collection.results.perf import perf_csv, perf_html, perf_rows, stored_rows, with_changes
+from profilo_pipeline.collection.results.result import SUCCEEDED, UNFINISHED, Result, Row
+from profilo_pipeline.diagnosis.summary import summarise
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.examples.feedback import Feedback, all_feedback, record_feedback
+from profilo_pipeline.profiles.job_folders import split_jobs
+from profilo_pipeline.profiles.lake import Lake
+from profilo_pipeline.profiles.reading import Run, read_run, sources_at
+from profilo_pipeline.settings import Settings
+from profilo_pipeline.storage import write_file
+
+# A job's own rows. In a folder of results, the rows of them all.
+PERF = "perf.csv"
+
+
+class Collected:
+    """The jobs that one command has stored."""
+
+    def __init__(self, settings: Settings, log: Callable[[str], object]) -> None:
+        self.results: list[Result] = []
+        self.summaries: dict[Path, Row] = {}
+        self.gains: list[Gain] = []
+        self._settings, self._log = settings, log
+        self._runs_of_pairs: dict[Result, Run] = {}
+
+    def add(self, folder: Path) -> None:
+        """A damaged folder stops no other."""
+        result = Result(folder)
+        try:
+            summary = {"outcome": result.outcome, "cause": result.cause}
+            if len(result.figures) == 1:
+                summary |= {key: result.figures[0][key] for key in ("performance", "metric")}
+            if result.outcome != UNFINISHED:
+                summary |= self._ingest(result)
+        except InputError as error:
+            self._log(f"passed over {error}")
+            return
+        self.results.append(result)
+        self.summaries[folder] = summary
+        self._keep(result, "result", summary)
+        figure = f"{summary['performance']:g} {summary['metric'] or ''}" if "performance" in summary else result.cause
+        self._log(f"{folder.name}: {result.outcome}" + (f" ({figure.strip()})" if figure else ""))
+
+    def _ingest(self, result: Result) -> Row:
+        folder = result.folder
+        if result.is_ours and not (folder / PERF).exists():
+            write_file(folder / PERF, perf_csv(perf_rows(result)))
+        inner = [
+            path for path in sorted(folder.iterdir()) if path.is_file() or path.name in ("logs", "sysinfo", "tools")
+        ]
+        ((sources,), _) = split_jobs(sources_at(inner))
+        run = read_run(sources)
+        Lake(self._settings).ingest([run], lambda _: None)
+        if "pair" in result.job:
+            self._runs_of_pairs[result] = run
+        for tool in json.loads(result.job["tools"]) if result.is_ours and result.outcome == SUCCEEDED else ():
+            if not any(file.is_file() and file.stat().st_size for file in (folder / "tools" / tool).rglob("*")):
+                advice = "mark a function with @profiled" if tool.startswith("pytorch") else f"see {folder / 'logs'}"
+                self._log(f"{folder.name}: {tool} recorded nothing; {advice}")
+        totals = summarise(run.profile)
+        return {"profile_id": run.id, "dispatches": totals.dispatches, "kernel_time_ns": totals.kernel_time_ns}
+
+    def outcomes(self) -> dict[str, int]:
+        return dict(Counter(result.outcome for result in self.results))
+
+    def label_pairs(self) -> None:
+        """What a user has said of a profile stands."""
+        known = all_feedback(self._settings)
+        for faulty, gain in gains(self.results, self._runs_of_pairs):
+            self.gains.append(gain)
+            self._keep(faulty, "pair", msgspec.structs.asdict(gain))
+            if not gain.not_labelled and gain.profile_id not in known:
+                label = Feedback(gain.profile_id, gain.planted, measured_speedup=gain.measured, origin="pair")
+                record_feedback(self._settings, label)
+
+    def write_reports(self, results: Path, out: Path) -> None:
+        """On every job under `results`, earlier ones too."""
+        with FileLock(out / ".sweeps" / "reports.lock"):
+            jobs = dict(sorted(self._groups(results), key=lambda job: str(job[1]["job"].get("timestamp"))))
+            write_file(out / "index.csv", index_csv(list(jobs.values())))
+            rows = with_changes(
+                row for folder, job in jobs.items() if "workload" in job["job"] for row in stored_rows(folder / PERF)
+            )
+            if rows:
+                # MAD's own, and those of jobs whose folders have been removed.
+                ours = {row.get("job") for row in rows}
+                rows = [row for row in stored_rows(out / PERF) if row.get("job") not in ours] + rows
+                write_file(out / PERF, perf_csv(rows))
+                write_file(out / "perf.html", perf_html(rows, [job["pair"] for job in jobs.values() if "pair" in job]))
+
+    def _groups(self, results: Path) -> Iterator[tuple[Path, Groups]]:
+        for folder in result_folders(results):
+            try:
+                groups = groups_of(Result(folder))
+            except InputError as error:
+                self._log(f"left out of index.csv: {error}")
+                continue
+            yield folder, groups | ({"result": self.summaries[folder]} if folder in self.summaries else {})
+
+    def _keep(self, result: Result, group: str, fields: Row) -> None:
+        if result.is_ours and result.outcome != UNFINISHED:
+            write_file(
+                result.folder / "processed-data" / f"{group}.yaml", yaml.safe_dump(fields, sort_keys=False).encode()
+            )
+
+
+def result_folders(root: Path) -> Iterator[Path]:
+    for folder, folders, files in os.walk(root):
+        is_a_job = {"job.sh", "job.yaml"} <= set(files)
+        folders[:] = [] if is_a_job else sorted(name for name in folders if not name.startswith("."))
+        if is_a_job:
+            yield Path(folder)
+
+
+def import_results(settings: Settings, results: Path, out: Path, log: Callable[[str], object]) -> Collected:
+    collected = Collected(settings, log)
+    for folder in result_folders(results):
+        collected.add(folder)
+    if not collected.results:
+        raise InputError(f"{results}: holds no readable result folder, which has a job.sh and a job.yaml")
+    collected.label_pairs()
+    collected.write_reports(results, out)
+    return collected

@@ -1,0 +1,1 @@
+"""The bundled workloads. They run inside jobs, perhaps in an image with little besides torch."""

@@ -1,0 +1,57 @@
+"""`vllm bench latency` or `vllm bench throughput`. Every other parameter is one of its flags."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import time
+from pathlib import Path
+from typing import Any
+
+from profilo_pipeline.collection.profiling import app_config
+
+# vLLM's own file names none of them, and `profilo report` groups results by them.
+SAVED_TOO = ("model", "batch_size", "input_len", "output_len", "dtype", "tensor_parallel_size")
+
+
+def flag(name: str, value: Any) -> str:
+    name = name.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{name}" if value else f"--no-{name}"
+    return f"--{name}={json.dumps(value) if isinstance(value, dict | list) else value}"
+
+
+def main() -> None:
+    config = {name.replace("-", "_"): value for name, value in app_config().items() if value is not None}
+    benchmark = config.pop("benchmark")
+    file = Path(config.pop("output_json", f"{benchmark}_results.json"))
+    vllm = shutil.which("vllm") or shutil.which("vllm", path=sysconfig.get_path("scripts"))
+    if not vllm:
+        sys.exit("error: vllm is not on the PATH; install it, or give --image")
+    command, started = (
+        [vllm, "bench", benchmark, *(flag(*each) for each in config.items())],
+        time.strftime("%Y%m%d-%H%M%S"),
+    )
+    if status := subprocess.run([*command, f"--output-json={file}"], check=False).returncode:
+        sys.exit(status)
+    result = json.loads(file.read_text())
+    file.write_text(
+        json.dumps({"date": started, **{name: config[name] for name in SAVED_TOO if name in config}, **result})
+    )
+    # The model runs in vLLM's own processes, so it records the trace itself, in a run that is not timed.
+    if trace := os.environ.get("PROFILO_PYTORCH_TRACE"):
+        profiler = {"profiler": "torch", "torch_profiler_dir": trace, "torch_profiler_with_stack": False}
+        subprocess.run(
+            [*command, "--profile", flag("profiler_config", profiler | {"torch_profiler_record_shapes": True})],
+            check=True,
+        )
+    if benchmark == "latency":
+        print(f"performance: {result['avg_latency']:.5g} s")
+    else:
+        print(f"performance: {result['tokens_per_second']:.5g} tokens/s")
+
+
+if __name__ == "__main__":
+    main()

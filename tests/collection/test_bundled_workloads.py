@@ -1,0 +1,102 @@
+import dagster as dg
+import pytest
+import torch
+from collecting import collect, write
+
+from profilo_pipeline.assets import workloads
+from profilo_pipeline.collection import profiling
+from profilo_pipeline.collection.jobs.registry import choose
+from profilo_pipeline.collection.workloads.faults import FAULTS
+from profilo_pipeline.examples.feedback import all_feedback
+from profilo_pipeline.profiles.lake import Lake
+from profilo_pipeline.profiles.reading import read_run, sources_at
+from profilo_pipeline.resources import LakeResource
+
+
+def test_every_fault_is_a_pair_of_the_registry():
+    pairs = choose(None, ["pair"], [])
+    assert {(each.planted, each.parameters["fault"]) for each in pairs} == {(name, name) for name in FAULTS}
+
+
+@pytest.mark.parametrize("name", ["slow_attention", "unfused_elementwise", "small_batch"])
+def test_a_fix_computes_the_same(name):
+    results = []
+    for fixed in (False, True):
+        torch.manual_seed(0)
+        result = FAULTS[name](fixed)()
+        results.append(torch.cat(result) if isinstance(result, list) else result)
+    assert (results[0] - results[1]).norm() < 0.02 * results[0].norm()
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_both_sides_run_on_this_device_and_differ_in_what_they_do(name):
+    def operators(fixed):
+        step = FAULTS[name](fixed)
+        with torch.profiler.profile(record_shapes=True) as profiler:
+            step()
+        return [(event.name, event.input_shapes) for event in profiler.events()]
+
+    faulty, fixed = operators(False), operators(True)
+    same_on_a_cpu = name in ("launch_overhead", "memory_pressure", "host_device_transfer")
+    assert any(operator == "aten::matmul" or "mm" in operator for operator, _ in faulty)
+    assert faulty != fixed or (same_on_a_cpu and not torch.cuda.is_available())
+
+
+def test_the_decorator_records_the_calls_that_it_is_asked_to(monkeypatch, tmp_path):
+    def step(size):
+        return torch.ones(size, size).mm(torch.ones(size, size)).numel()
+
+    assert profiling.profiled(step) is step
+    monkeypatch.setenv("PROFILO_PYTORCH_TRACE", str(tmp_path))
+    monkeypatch.setattr(profiling, "_recorded", set())
+    marked, other = profiling.profiled(skip=3, calls=2)(step), profiling.profiled(lambda: 7)
+    assert [(marked(size), other()) for size in range(1, 8)] == [(size * size, 7) for size in range(1, 8)]
+    profile = read_run(sources_at([tmp_path / "rank0.pt.trace.json"])).profile
+    shapes = profile["operators"].filter(name="aten::mm")["input_dims"]
+    assert [shape.replace(" ", "") for shape in shapes] == ["[[4,4],[4,4]]", "[[5,5],[5,5]]"]
+
+
+@pytest.mark.full
+def test_a_program_that_ends_before_the_last_marked_call_keeps_its_trace(settings):
+    program = "import torch\nfrom profilo_pipeline.collection.profiling import profiled\n"
+    write("short.py", f"{program}profiled(torch.mm, calls=5)(torch.ones(2, 2), torch.ones(2, 2))")
+    configs = [write("short.yaml", "entrypoint: short.py")]
+    collect(settings, configs=configs, tool_sets=[["pytorch-trace", "pytorch-stats"]])
+    assert Lake(settings).query("SELECT sum(calls) FROM operators WHERE name = 'aten::mm'").item() == 1
+
+
+@pytest.mark.full
+def test_the_asset_labels_the_cpu_pairs_and_then_reuses_them(settings, monkeypatch):
+    def materialize():
+        return dg.materialize([workloads.workload_runs], resources={"lake": LakeResource()}).output_for_node(
+            "workload_runs"
+        )
+
+    monkeypatch.setenv("PROFILO_WORKLOADS", "cpu")
+    ids, labels = materialize(), all_feedback(settings)
+    assert (len(ids), sorted(ids)) == (10, Lake(settings).collected_ids())
+    # The others' gains are small enough for a busy machine to hide.
+    assert {"slow_attention", "small_batch"} <= {each.bottleneck for each in labels.values()}
+    monkeypatch.delenv("PROFILO_WORKLOADS")
+    assert (materialize(), all_feedback(settings)) == (ids[:6], labels)
+    monkeypatch.setenv("PROFILO_WORKLOADS", "none")
+    assert materialize() == []
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("name", "changes", "operator"),
+    [
+        ("cnn", ["image_size=16"], "aten::convolution_backward"),
+        ("hf-inference", ["model={}", "iterations=1"], "aten::argmax"),
+        ("hf-finetune", ["ModelArguments.pretrained_model_name_or_path={}"], "MmBackward0"),
+    ],
+)
+def test_a_bundled_model_gives_a_figure_and_a_trace(settings, tmp_path, name, changes, operator):
+    import tiny_model
+
+    tiny_model.build(tmp_path / "model")
+    (result,) = collect(settings, tags=[name], changes=[each.format(tmp_path / "model") for each in changes]).results
+    assert result.outcome == "succeeded", result.cause
+    assert result.figures[0]["performance"] > 0
+    assert operator in Lake(settings).query("SELECT DISTINCT name FROM operators")["name"]
