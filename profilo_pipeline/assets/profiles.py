@@ -17,7 +17,7 @@ from profilo_pipeline.synthetic.generator import generate
 GROUP = "profiles"
 
 
-@dg.asset(group_name=GROUP, kinds={"parquet"})
+@dg.asset(group_name=GROUP, kinds={"parquet"}, deps=["workload_runs"])
 def collected_profiles(context: dg.AssetExecutionContext, lake: LakeResource) -> dg.Output[list[str]]:
     """Real profiles: those ingested before, those in the inbox or under `profile_paths`, and the user's examples."""
     result = lake.ingest(context.log.info)
@@ -57,7 +57,7 @@ def synthetic_profiles(lake: LakeResource, compute: ComputeResource) -> dg.Outpu
     )
 
 
-@dg.asset(group_name=GROUP)
+@dg.asset(group_name=GROUP, deps=["workload_runs"])
 def feedback(lake: LakeResource) -> dg.Output[dict[str, str]]:
     """The true causes that users stated or that a pair of workloads planted, by profile."""
     causes = {id: each.bottleneck for id, each in all_feedback(lake.settings).items()}
