@@ -138,11 +138,23 @@ def _read(source: Source) -> list[Profile]:
     if not readers:
         raise source.error("is not in a profile format that Profilo reads")
     try:
-        parts = [reader.read(source) for reader in readers]
         if source.pasted and pasted_metrics not in readers and source.head and source.size < MOST_TYPED_BYTES:
-            parts += pasted_metrics.words_around(source)
-        return parts
+            return _read_with_words(source, readers)
+        return [reader.read(source) for reader in readers]
     except (pl.exceptions.PolarsError, ValueError, TypeError, OverflowError, RecursionError) as error:
         # Damage takes too many forms to name each, and one file must not stop the others.
         cause = str(error).partition("\n")[0][:120]
         raise source.error(f"looks like {readers[0].FORMAT} but is malformed ({cause})") from error
+
+
+def _read_with_words(source: Source, readers: Sequence[Reader]) -> list[Profile]:
+    """A question may quote a few words of a tool, and then it is no damaged output of that tool."""
+    try:
+        parts = [reader.read(source) for reader in readers]
+    except InputError:
+        if not pasted_metrics.is_prose(source):
+            raise
+        parts = []
+    if any(part.tables for part in parts) or not pasted_metrics.is_prose(source):
+        return parts + pasted_metrics.words_around(source)
+    return [pasted_metrics.read(source)]

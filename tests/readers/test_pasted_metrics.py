@@ -95,3 +95,9 @@ def test_a_paste_with_a_question_and_two_tools_output():
     log = (samples / "training-log" / "torchtitan.log").read_text().replace("Instinct", "")
     report = diagnose(text=f"Why is my MI325X slow?\n\n```\n{stats}```\n```\n{log}```\nAny ideas?", engine="rules")
     assert (report.formats, report.gpu, report.summary.kernel_time_ns) == (["rocprofv3", "training-log"], "MI325X", 900)
+
+
+def test_a_question_that_quotes_a_few_words_of_a_tool_is_read_as_prose():
+    text = "I built it with -Rpass-analysis=kernel-resource-usage and the remark has ScratchSize [bytes/lane] in it."
+    profile = read_run([Source.from_text(text)]).profile
+    assert (profile.formats, profile["texts"]["text"].to_list()) == (("pasted-metrics",), [text])

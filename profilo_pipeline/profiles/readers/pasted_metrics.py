@@ -21,6 +21,7 @@ _ABOUT_PROFILING = re.compile(
     r"|forward|backward|step time|lds|valu|memunit|idle"
 )
 _KERNEL_LABEL = re.compile(r"(?i)^((hottest|top|hot|slowest) )?kernel( name)?$")
+_SMALL_WORD = re.compile(r"(?i)(?<!\S)(?:a|an|the|is|it|I|my|we|our|and|but|with|of|to|in|on)(?=\s)")
 # Not a log line, a command or a row of a table.
 _SENTENCE = re.compile(r"""(?!.*(\s{3}|[|│\[\]{}=]|\d\d:\d\d))["'(]?[A-Za-z0-9].*([.?!:]["')]?|MI ?\d{3}[AX]?\b.*)$""")
 
@@ -39,6 +40,11 @@ def read(source: Source) -> Profile:
     lines = _lines(source.text)
     warnings = [f"only its first {MOST_LINES} lines were read"] if len(lines) > MOST_LINES else []
     return _profile(source, lines[:MOST_LINES], warnings)
+
+
+def is_prose(source: Source) -> bool:
+    signs = len(_SMALL_WORD.findall(source.head)) + len(re.findall(r"\w[.?!](?:\s|$)", source.head))
+    return signs >= max(2, len(source.head.split()) / 12)
 
 
 def words_around(source: Source) -> list[Profile]:
