@@ -16,6 +16,7 @@ from profilo_pipeline.serving.processes import Server, require_free, stop_on_sig
 from profilo_pipeline.serving.status import Status
 from profilo_pipeline.serving.supervision import Supervised
 from profilo_pipeline.settings import Settings
+from profilo_pipeline.tracking.location import mlflow_ui
 
 _HEALTH = {"app": "/_stcore/health", "dagster": "/server_info", "mlflow": "/health"}
 
@@ -69,7 +70,7 @@ def _announce(settings: Settings, model: Status) -> None:
     addresses = {
         "Diagnose": settings.url("app"),
         "Dagster": settings.url("dagster"),
-        "MLflow": settings.url("mlflow"),
+        "MLflow": mlflow_ui(settings),
         "Model": f"{model.url}/v1{'  (not answering; the rules answer alone)' if model.failure else note}",
     }
     click.echo("\n".join(f"{title:<10}{address}" for title, address in addresses.items()))
@@ -87,42 +88,18 @@ def _say(line: str) -> None:
 
 
 def _commands(settings: Settings) -> dict[str, tuple[list[str], dict[str, str]]]:
+    """What follows `python -m`, and the environment, of each server to start."""
     # Here, so that `profilo --help` does not wait for Dagster and MLflow.
     from profilo_pipeline.resources.instance import dagster_home
-    from profilo_pipeline.tracking.runs import Tracker, store_uri
+    from profilo_pipeline.tracking.runs import mlflow_server
 
-    # Creates the database, so that the server and a first pipeline run do not both try to.
-    Tracker(settings)
-    host, port = settings.host, {name: str(number) for name, number in settings.ports.items()}
-    home = {"PROFILO_HOME": str(settings.home)}
-    app = str(Path(__file__).parents[1] / "dashboard" / "app.py")
-    streamlit = {
-        "address": host,
-        "port": port["app"],
-        "headless": "true",
-        "fileWatcherType": "none",
-        "maxUploadSize": "2048",
-    }
-    mlflow = ["--backend-store-uri", store_uri(settings), "--no-serve-artifacts", "--workers", "1"]
-    mlflow += ["--default-artifact-root", (settings.home / "mlflow-artifacts").as_uri()]
-    return {
-        "app": (
-            [
-                "streamlit",
-                "run",
-                app,
-                "--client.toolbarMode=viewer",
-                *(f"--server.{k}={v}" for k, v in streamlit.items()),
-            ],
-            home,
-        ),
-        "dagster": (
-            ["dagster", "dev", "-m", "profilo_pipeline.definitions", "--host", host, "--port", port["dagster"]],
-            home | {"DAGSTER_HOME": str(dagster_home(settings))},
-        ),
-        "mlflow": (
-            ["mlflow", "server", *mlflow, "--host", host, "--port", port["mlflow"]],
-            # Its job runner, which Profilo has no use for, is several more processes.
-            {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"},
-        ),
-    }
+    host, home = settings.host, {"PROFILO_HOME": str(settings.home)}
+    page = str(Path(__file__).parents[1] / "dashboard" / "app.py")
+    options = {"address": host, "port": settings.ports["app"], "headless": "true", "fileWatcherType": "none"}
+    app = ["streamlit", "run", page, *(f"--server.{name}={value}" for name, value in options.items())]
+    dagster = ["dagster", "dev", "-m", "profilo_pipeline.definitions", "--host", host]
+    dagster += ["--port", str(settings.ports["dagster"])]
+    commands = {"app": (app, home), "dagster": (dagster, home | {"DAGSTER_HOME": str(dagster_home(settings))})}
+    if mlflow := mlflow_server(settings):
+        commands["mlflow"] = mlflow
+    return commands

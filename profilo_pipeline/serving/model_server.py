@@ -22,7 +22,7 @@ _VLLM_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
 
 
 def backend() -> str:
-    return "vllm" if Settings.load().model_url or _vllm_program() else "transformers"
+    return "vllm" if Settings.load().model_url or vllm_program() else "transformers"
 
 
 def capacity_for(deployment: Deployment, settings: Settings) -> Capacity:
@@ -42,8 +42,8 @@ def start_model_server(capacity: Capacity, settings: Settings, name: str = "mode
     """vLLM starts without adapters; `lora.py` loads them."""
     address = ["--host", settings.host, "--port", str(settings.ports["model"])]
     health, logs = f"{settings.url('model')}/health", settings.home / "logs"
-    if vllm := _vllm_program():
-        command = [vllm, "serve", *vllm_arguments(capacity), *address, *_extra_arguments()]
+    if vllm := vllm_program():
+        command = [vllm, "serve", *_vllm_arguments(capacity), *address, *_extra_arguments()]
         return Server(name, command, health, logs, environment=_vllm_environment(vllm, settings))
     if settings.model_key:
         raise ProfiloError("PROFILO_MODEL_API_KEY: only vLLM can ask for a key, and there is none; set PROFILO_VLLM")
@@ -54,8 +54,11 @@ def start_model_server(capacity: Capacity, settings: Settings, name: str = "mode
     return _TransformersServer(name, command, health, logs, environment={"USE_HUB_KERNELS": "NO"}, folder=beside)
 
 
-def vllm_arguments(capacity: Capacity) -> list[str]:
-    """The base model and the adapter apart: a merged model's saved config can load wrongly in an older vLLM."""
+def _vllm_arguments(capacity: Capacity) -> list[str]:
+    """The base model and the adapter apart: a merged model's saved config can load wrongly in an older vLLM.
+
+    Not `disable_any_whitespace`: in 0.16 it forces a space after each colon, which the adapter has never seen.
+    """
     options = {
         "--served-model-name": "base",
         "--max-model-len": "auto",
@@ -65,15 +68,13 @@ def vllm_arguments(capacity: Capacity) -> list[str]:
         "--max-loras": 2,
         # Not the base model's sampling defaults, such as a repetition penalty.
         "--generation-config": "vllm",
-        # Output under a schema can otherwise loop on whitespace.
-        "--structured-outputs-config": json.dumps({"backend": "xgrammar", "disable_any_whitespace": True}),
     }
     # The prefix cache goes by an adapter's name, and `profiloai` comes to mean other weights.
     switches = ["--enable-lora", "--no-enable-prefix-caching"]
     return [capacity.model, *switches, *(str(word) for option in options.items() for word in option)]
 
 
-def _vllm_program() -> str | None:
+def vllm_program() -> str | None:
     named = Settings.value("PROFILO_VLLM")
     if named is None:
         return find_program("vllm")

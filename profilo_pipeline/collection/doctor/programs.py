@@ -10,7 +10,7 @@ from profilo_pipeline.collection.doctor import machine
 from profilo_pipeline.collection.doctor.check import NETWORK_PATIENCE_S, Check
 from profilo_pipeline.errors import InputError
 from profilo_pipeline.profiles.secrets import mask
-from profilo_pipeline.serving.model_server import _vllm_program as vllm_program
+from profilo_pipeline.serving.model_server import vllm_program
 from profilo_pipeline.serving.processes import find_program
 from profilo_pipeline.settings import Settings
 
