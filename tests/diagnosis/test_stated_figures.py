@@ -125,3 +125,9 @@ def test_the_figure_that_counts_is_picked_from_those_around_it(text, bottleneck,
 
 def test_more_workers_are_not_advised_where_there_are_many():
     assert "cheaper" in report("Data loading: 60%\nI have num_workers=16").findings[0].fix.title
+
+
+def test_a_low_rate_blames_the_library_only_beside_a_fair_shape():
+    text = "GPU: MI300X\nGEMM throughput: 90 TFLOP/s (bf16)"
+    named = [report(text + shape).findings[0].bottleneck for shape in ("", "\nGEMM shape: 8192x8192x8192")]
+    assert named == ["insufficient_evidence", "untuned_gemm"]

@@ -33,7 +33,9 @@ def untuned_gemm(subject: Subject) -> Verdict | None:
         observation = f"The log reports default kernels for {subject['untuned_shapes']} shapes, but not what they cost."
         return Verdict("untuned_gemm", "low", observation)
     explained = subject.high("misaligned_gemm") or subject.good("bandwidth") or subject.low("batch")
-    if subject.low("gemm_efficiency") and "gemm_share" not in subject and not explained:
+    # A low rate has many causes. It points at the library only beside a shape that is fair.
+    stated_shape = "misaligned_gemm" in subject and "gemm_share" not in subject
+    if subject.low("gemm_efficiency") and stated_shape and not explained:
         return Verdict("untuned_gemm", "low", f"The GEMM runs at {subject['gemm_efficiency']} of its ceiling.")
     slow_gemm = by_share("untuned_gemm", subject, "slow_gemm", "Multiplying far under the ceiling", sure_from=None)
     what = "Convolving far under the ceiling"
