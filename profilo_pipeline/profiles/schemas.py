@@ -8,6 +8,9 @@ from typing import Any
 
 import polars as pl
 
+# One row of a table, by column.
+Row = dict[str, Any]
+
 # Long kernel names repeat millions of times; a dictionary keeps each once.
 Name = pl.Categorical()
 

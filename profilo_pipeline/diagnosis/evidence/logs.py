@@ -4,14 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median
-from typing import Any
 
 from profilo_pipeline.diagnosis.evidence.model import Measurement
 from profilo_pipeline.diagnosis.units import duration
 from profilo_pipeline.hardware.gpus import TYPICAL_GEMM_SHARE, Gpu
 from profilo_pipeline.profiles.profile import Profile
-
-Row = dict[str, Any]
+from profilo_pipeline.profiles.schemas import Row
 
 _NOTICES = {
     "recompilations": "recompilations",

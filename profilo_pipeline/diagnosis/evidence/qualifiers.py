@@ -2,12 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from profilo_pipeline.diagnosis.evidence.model import Measurement
-from profilo_pipeline.profiles.schemas import PROSE
-
-Row = dict[str, Any]
+from profilo_pipeline.profiles.schemas import PROSE, Row
 
 # Figures of one thing that differ by more than this are of different runs, kernels or sizes.
 AGREEMENT = 0.25

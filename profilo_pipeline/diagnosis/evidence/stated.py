@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import polars as pl
 
@@ -17,9 +16,7 @@ from profilo_pipeline.diagnosis.evidence.stated_times import from_times, kernel_
 from profilo_pipeline.diagnosis.evidence.telemetry import clock
 from profilo_pipeline.hardware.gpus import TYPICAL_GEMM_SHARE
 from profilo_pipeline.profiles.profile import Profile
-from profilo_pipeline.profiles.schemas import LISTED, PROSE
-
-Row = dict[str, Any]
+from profilo_pipeline.profiles.schemas import LISTED, PROSE, Row
 
 # What follows a figure beyond this is a remark.
 MOST_VALUE_CHARACTERS = 24

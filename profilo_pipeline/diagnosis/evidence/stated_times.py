@@ -3,15 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median
-from typing import Any
 
 from profilo_pipeline.diagnosis.evidence import vocabulary
 from profilo_pipeline.diagnosis.evidence.model import Measurement
 from profilo_pipeline.diagnosis.evidence.qualifiers import disagree
 from profilo_pipeline.diagnosis.units import duration
-from profilo_pipeline.profiles.schemas import PROSE
-
-Row = dict[str, Any]
+from profilo_pipeline.profiles.schemas import PROSE, Row
 
 # These lie within the compute, and so add nothing to a step.
 _WITHIN_COMPUTE = ("recompute", "slow_attention", "elementwise")

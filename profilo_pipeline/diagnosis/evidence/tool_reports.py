@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from profilo_pipeline.diagnosis.evidence.model import Device, Measurement
 from profilo_pipeline.diagnosis.evidence.resources import bandwidth
-
-Row = dict[str, Any]
+from profilo_pipeline.profiles.schemas import Row
 
 FORMATS = {"rocprof-compute", "rocprof-compute-text", "compiler-remarks"}
 

@@ -11,9 +11,8 @@ from itertools import pairwise
 from typing import Any
 
 from profilo_pipeline.profiles.quantities import UNITS, first_quantity
+from profilo_pipeline.profiles.schemas import Row
 from profilo_pipeline.profiles.source import HEAD_BYTES, Source
-
-Row = dict[str, Any]
 
 # Every rank prints its start-up warnings before the first step, so a log can say what it is very late.
 SEARCHED_BYTES = 16 << 20

@@ -3,13 +3,11 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from profilo_pipeline.profiles.quantities import all_quantities, first_quantity
-from profilo_pipeline.profiles.schemas import LISTED, PROSE
+from profilo_pipeline.profiles.schemas import LISTED, PROSE, Row
 
 Line = tuple[int, str]
-Row = dict[str, Any]
 
 MOST_LABEL_WORDS = 6
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from profilo_pipeline.profiles.delimited import column_key
 from profilo_pipeline.profiles.profile import Profile
 from profilo_pipeline.profiles.readers._compute_facts import figure, number, system_tables
 from profilo_pipeline.profiles.readers._events import total_time_column
 from profilo_pipeline.profiles.readers._rocm_files import profile_of
+from profilo_pipeline.profiles.schemas import Row
 from profilo_pipeline.profiles.source import Source
 
 FORMAT = "rocprof-compute-text"
@@ -21,8 +21,6 @@ _TELLING_ROW = r"(?i)│ *(\d+\.\d+\.\d+ *│ *[a-z]|Kernel_?Name *│ *Count|gp
 _HEADING = r"[\s#>*]*(\d{1,2}(?:\.\d{1,2})?)\.? ([A-Za-z].{0,80}?)[\s*]*"
 _METRIC_ID = r"\d+\.\d+\.\d+"
 _TITLES = {"metric_id", "metric", "index", "kernel_name", "kernelname", "info"}
-
-Row = dict[str, Any]
 
 
 @dataclass
