@@ -1,0 +1,50 @@
+import json
+import re
+from pathlib import Path
+
+from command import profilo
+from services import RIGHT, copy_home, scripted_model
+
+from profilo_pipeline.evaluation import results
+from profilo_pipeline.tracking.runs import Tracker
+
+
+def test_any_endpoint_is_scored_beside_the_baselines_with_its_own_key(trained, settings, monkeypatch):
+    copy_home(trained, settings)
+    last = results.latest(settings)
+    Path("own.jsonl").write_text(json.dumps({"input": "Data loading: 60%", "label": "dataloader_stall"}))
+    monkeypatch.setenv("PROFILO_MODEL_API_KEY", "ours")
+    monkeypatch.setenv("PROFILO_ENDPOINT_KEY", "theirs")
+    with scripted_model(settings, monkeypatch) as server:
+        server.answer = RIGHT | {"explanation": "It waits."}
+        url = f"http://127.0.0.1:{server.server_port}/v1"
+        done = profilo(
+            "benchmark", "--endpoint", url, "--model", "other", "--split", "validation", "--cases", "own.jsonl"
+        )
+    assert done.returncode == 0, done.stderr
+    engines = re.findall(r"^\| synthetic/validation +\| (\w+) +\| \d", done.stdout, re.MULTILINE)
+    assert engines == ["majority", "lookup", "tfidf", "rules", "endpoint"]
+    assert re.search(r"cases/own +\| endpoint +\| 1 +\| 100%", done.stdout)
+    assert "test" not in done.stdout
+    assert server.key == "Bearer theirs"
+    assert "slow_attention" in server.request["messages"][0]["content"]
+    assert results.latest(settings) == last
+
+
+def test_a_run_leaves_the_answers_and_the_confusion_matrix_in_mlflow(trained):
+    client = Tracker(trained.settings).client
+    experiment = client.get_experiment_by_name("profilo").experiment_id
+    run = client.search_runs([experiment], "run_name = 'benchmark'")[0]
+    assert {each.path for each in client.list_artifacts(run.info.run_id)} == {
+        "answers.json",
+        "confusion",
+        "scores.json",
+    }
+    for engine in ("majority", "lookup", "tfidf", "rules", "base", "sft", "dpo"):
+        low, top1, high = (run.data.metrics[f"synthetic/test/{engine}/top1{end}"] for end in ("_low", "", "_high"))
+        assert low <= top1 <= high
+
+
+def test_there_is_nothing_to_score_on_before_a_run():
+    done = profilo("benchmark")
+    assert (done.returncode, "`profilo run` builds them" in done.stderr) == (2, True)
