@@ -103,7 +103,11 @@ def test_the_power_of_several_gpus_adds_up():
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"second": FIRST_GPU}, "2 GPUs were busy, but it used 1"), ({"latencies": [0.1, 0.2]}, "between two samples")],
+    [
+        ({"second": FIRST_GPU}, "2 GPUs were busy, but it used 1"),
+        ({"latencies": [0.1, 0.2]}, "between two samples"),
+        ({"latencies": [10.0, 11.0]}, "not steadily busy"),
+    ],
 )
 def test_no_tokens_per_joule_where_the_power_may_not_be_the_benchmarks(options, cause):
     monitored(name(), **options)
@@ -169,6 +173,21 @@ def test_runs_without_a_date_are_ordered_only_by_the_arguments():
     with pytest.raises(ProfiloError, match="regressed or failed: after/m_latency"):
         tables_of("in/before", "in/after").require_no_regression()
     tables_of("in/after", "in/before").require_no_regression()
+
+
+def test_jobs_under_other_tools_or_settings_are_other_workloads():
+    for job, (tools, eager, latency) in enumerate(
+        (("", False, 1), ("rocprof-sys", False, 2), ("", True, 3), ("", False, 4))
+    ):
+        result(f"in/{job}/latency_results.json", [latency])
+        write(f"in/{job}/job.sh", "")
+        write(f"in/{job}/job.yaml", f"job:\n  num-nodes: 1\n  timestamp: {1770000000 + job}\n  tools: [{tools}]\n")
+        write(f"in/{job}/app.yaml", f"model: m\nbatch_size: 2\noutput_len: 10\nenforce-eager: {eager}\n")
+    tables = tables_of()
+    assert tables.runs["output_tokens_per_s"][0] == 20
+    assert tables.changes["before", "after", "verdict"].rows() == [
+        ("0/latency_results", "3/latency_results", "regression")
+    ]
 
 
 def test_serving_results_that_failed_are_not_compared():

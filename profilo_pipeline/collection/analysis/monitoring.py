@@ -19,6 +19,7 @@ from profilo_pipeline.diagnosis.evidence.telemetry import IN_USE
 METRICS = ("power", "temperature", "gpu_busy", "memory_used")
 # Of the highest reading: a GPU or a sample below that is not doing the benchmark's work.
 BUSY_SHARE = 0.5
+STEADY_SHARE = 0.8
 # Points of memory use that a model takes at least.
 HELD_MEMORY = 5
 # Logs are in local time, and time zones are whole quarters of an hour.
@@ -65,10 +66,15 @@ class Monitors:
             return Monitored(objection="no GPU was busy when it was sampled")
         working = busy.filter(pl.col("value") >= BUSY_SHARE * highest)
         active = working.select(_GPU).unique()
-        objection = _objection(result, busy, working, window)
         # The timed iterations are the last work of a run, after loading and warm-up.
         last = working["seconds"][-1]
-        timed = pl.col("seconds").is_between(last - (result.timed_s or 0), last, closed="right") & (not objection)
+        timed = pl.col("seconds").is_between(last - (result.timed_s or 0), last, closed="right")
+        during = busy.join(active, on=_GPU, how="semi").filter(timed)
+        objection = _objection(result, busy, working, window)
+        # A server waits for requests. The other benchmarks leave a GPU no pause.
+        if not objection and result.benchmark != "serve" and len(working.filter(timed)) < STEADY_SHARE * len(during):
+            objection = "its GPUs were not steadily busy, so the timed part cannot be found in the monitoring"
+        timed &= not objection
         samples = rows.join(active, on=_GPU, how="semi", maintain_order="left").join_asof(
             busy.select("seconds", *_GPU, timed=timed),
             on="seconds",

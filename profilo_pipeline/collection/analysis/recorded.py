@@ -18,7 +18,7 @@ MOST_REFUSALS = 5
 SAME_BATCH = timedelta(seconds=10)
 
 _FORMATS = (FORMAT, "mi300x-benchmarks")
-_SECTIONS = (SECTION, "run")
+_SECTIONS = (SECTION, "run", "job", "app")
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pathlib import PurePath
 import polars as pl
 
 from profilo_pipeline.collection.analysis.config import Parameters, ReportConfig
+from profilo_pipeline.collection.analysis.jobs import job_parameters
 from profilo_pipeline.collection.analysis.names import USUAL_PATTERNS, Place, moment, named_by, place_of
 from profilo_pipeline.collection.analysis.recorded import Recorded
 from profilo_pipeline.profiles.readers._vllm_results import unit_of
@@ -73,7 +74,10 @@ def results_in(recorded: Recorded, config: ReportConfig) -> list[Result]:
         else:
             results.append(result)
     logged = {place_of(file): text for file, text in recorded.metrics.filter(label="started")["source", "text"].rows()}
+    jobs = job_parameters(recorded.metrics)
     for result in results:
+        for profile_id in result.profile_ids:
+            result.parameters = jobs.get((profile_id, result.place.folder), {}) | result.parameters
         _complete(result, config, logged.get(result.place))
     results.sort(key=lambda each: (each.started or datetime.min, each.turn))
     _group_by_prompt_length(results)
