@@ -17,7 +17,7 @@ from profilo_pipeline.collection.analysis.tables import from_lake, tabulate
 from profilo_pipeline.collection.analysis.writing import write_report
 from profilo_pipeline.errors import InputError, ProfiloError
 from profilo_pipeline.profiles.lake import Lake
-from profilo_pipeline.profiles.reading import find_runs, sources_at
+from profilo_pipeline.profiles.reading import find_runs, read_run, sources_at
 from profilo_pipeline.resources import LakeResource
 
 START = datetime(2026, 2, 3, 13)
@@ -94,6 +94,16 @@ def test_without_a_log_the_run_ends_when_its_memory_is_free():
     monitored(name(), log=False)
     run = only_run(tables_of())
     assert (run["window"], run["active_gpus"], run["timed_power_w"]) == ("memory", 1, 650)
+
+
+def test_amd_smi_samples_belong_to_the_result_that_they_were_recorded_with(settings):
+    result(f"job/{name()}.json", [5.0, 5.0])
+    rows = [
+        f"{1770000000 + 5 * at},0,{watts},{busy},{memory},100\n" for at, (busy, memory, watts) in enumerate(FIRST_GPU)
+    ]
+    write("job/tools/amd-smi/monitor.0.csv", f"timestamp,gpu,power_usage,gfx,vram_used,vram_total\n{''.join(rows)}")
+    Lake(settings).ingest([read_run(sources_at(["job"]))], str)
+    assert only_run(from_lake(settings))["tokens_per_joule"] == pytest.approx(80 / 650)
 
 
 def test_the_power_of_several_gpus_adds_up():

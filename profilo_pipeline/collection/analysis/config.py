@@ -7,6 +7,7 @@ from typing import Annotated
 
 import msgspec
 
+from profilo_pipeline.collection.platform.typed_yaml import read_as
 from profilo_pipeline.errors import InputError
 from profilo_pipeline.profiles.readers._vllm_results import typed_parameter
 from profilo_pipeline.profiles.source import Source
@@ -24,9 +25,9 @@ class ReportConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             try:
                 named = re.compile(pattern).groupindex
             except re.error as error:
-                raise InputError(f"pattern {pattern}: is not a regular expression ({error})") from error
+                raise ValueError(f"pattern {pattern}: is not a regular expression ({error})") from error
             if not named:
-                raise InputError(rf"pattern {pattern}: names no parameter, as (?P<batch_size>\d+) would")
+                raise ValueError(rf"pattern {pattern}: names no parameter, as (?P<batch_size>\d+) would")
 
     def with_flags(self, patterns: Sequence[str], given: Sequence[str], regression_pct: float | None) -> "ReportConfig":
         parameters = dict(self.parameters)
@@ -36,7 +37,10 @@ class ReportConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise InputError(f"--set {each}: give NAME=VALUE, as in batch_size=8")
             parameters[name] = typed_parameter(name, text)
         threshold = self.regression_pct if regression_pct is None else regression_pct
-        return ReportConfig([*patterns, *self.patterns], parameters, threshold)
+        try:
+            return ReportConfig([*patterns, *self.patterns], parameters, threshold)
+        except ValueError as error:
+            raise InputError(str(error)) from error
 
 
 def load_config(home: Path, file: Path | None = None) -> ReportConfig:
@@ -44,9 +48,4 @@ def load_config(home: Path, file: Path | None = None) -> ReportConfig:
     path = file or home / "report.yaml"
     if not (file or path.exists()):
         return ReportConfig()
-    source = Source(str(path), path)
-    text = source.text
-    try:
-        return msgspec.yaml.decode(text, type=ReportConfig | None) or ReportConfig()
-    except (msgspec.DecodeError, InputError) as error:
-        raise source.error(" ".join(str(error).split())) from error
+    return read_as(Source(str(path), path), ReportConfig)

@@ -1,9 +1,8 @@
 """A GPU's peaks: from the catalogue, from a spec in ROSS's form, or from a `platform_features.yaml`."""
 
-from typing import Any
-
 import msgspec
 
+from profilo_pipeline.collection.platform.typed_yaml import read_as
 from profilo_pipeline.hardware.gpus import Gpu, Rate
 from profilo_pipeline.profiles.source import Source
 
@@ -53,7 +52,7 @@ class _FeaturesFile(msgspec.Struct):
 
 
 def read_spec(source: Source) -> Spec:
-    stated = _decoded(source, _SpecFile)
+    stated = read_as(source, _SpecFile)
     chip, link = stated.gpu, stated.node.intra_node_bw
     half, brain = chip.float16_tc_flops, chip.bfloat16_tc_flops
     flops = {"fp16": half or brain, "bf16": brain or half, "fp8": chip.fp8_tc_flops, "int8": chip.int8_tc_flops}
@@ -65,16 +64,8 @@ def read_spec(source: Source) -> Spec:
 
 
 def read_features(source: Source) -> tuple[dict[str, float | None], Spec]:
-    stated = _decoded(source, _FeaturesFile)
+    stated = read_as(source, _FeaturesFile)
     peaks = stated.theoretical
     tflops = {key.removesuffix("_tflops"): value for key, value in peaks.items() if key.endswith("_tflops") and value}
     others = (peaks.get(key) for key in ("memory_bandwidth_gbps", "memory_gb", "power_w"))
     return stated.measured, Spec("its own theoretical block", tflops, *others)
-
-
-def _decoded(source: Source, kind: type) -> Any:
-    try:
-        # Not strict, because YAML reads 5.3e12 as a string.
-        return msgspec.yaml.decode(source.text, type=kind, strict=False)
-    except msgspec.DecodeError as error:
-        raise source.error(" ".join(str(error).split())) from error

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
+from profilo_pipeline.collection.platform.typed_yaml import read_as
 from profilo_pipeline.profiles.source import Source
 
 Dtype = Literal["bf16", "fp16", "fp8", "int8", "fp32", "fp64"]
@@ -57,10 +58,6 @@ class Sweep(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def load_sweeps(quick: bool, file: Path | None = None) -> dict[str, Sweep]:
     """One for "cpu" and one for "gpu": which applies is known only once torch has looked."""
     if file:
-        source = Source(str(file), file)
-        try:
-            return dict.fromkeys(("cpu", "gpu"), msgspec.yaml.decode(source.text, type=Sweep))
-        except msgspec.DecodeError as error:
-            raise source.error(" ".join(str(error).split())) from error
+        return dict.fromkeys(("cpu", "gpu"), read_as(Source(str(file), file), Sweep))
     bundled = msgspec.yaml.decode(Path(__file__).with_name("sweeps.yaml").read_bytes(), type=dict[str, Sweep])
     return {kind: bundled[f"{kind}-quick" if quick else kind] for kind in ("cpu", "gpu")}

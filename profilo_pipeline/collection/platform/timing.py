@@ -27,6 +27,8 @@ def on_device(name: str | None, cases: dict[str, list[Case]]) -> Iterator[dict[s
     """The device's description, and then an outcome for each of the cases of its kind."""
     device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
     if device.type == "cuda":
+        if (device.index or 0) >= torch.cuda.device_count():
+            raise SystemExit(f"it sees {torch.cuda.device_count()} GPUs")
         torch.cuda.set_device(device.index or 0)
     described = _describe(device)
     yield described
