@@ -45,7 +45,7 @@ def test_the_command_and_the_app_work_from_the_installed_wheel(wheel, tmp_path):
     assert (report["gpu"], report["findings"][0]["bottleneck"]) == ("MI300X", "lds_pressure")
     assert "__shared__" in report["findings"][0]["fix"]["code"]
 
-    script = "import pages; print(pages.SCRIPT, pages.press(pages.visit(), 'Four ranks').code[0].value)"
+    script = "import pages; print(pages.SCRIPT, pages.press(pages.visit(), 'Four ranks').header[0].value)"
     environment["PYTHONPATH"] += os.pathsep + str(ROOT / "tests")
     shown = run(sys.executable, "-c", script, env=environment)
-    assert shown.strip() == f"{site}/profilo_pipeline/dashboard/app.py rank 2"
+    assert shown.strip() == f"{site}/profilo_pipeline/dashboard/app.py The ranks wait for a slow one"

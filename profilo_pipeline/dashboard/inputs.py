@@ -1,5 +1,6 @@
 """One run that a user has given the app, read once."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,15 @@ class Input:
     profile: Profile
     run: Run | None  # None if it came from the lake
     made_up: bool = False  # a sample with invented figures, which must not pass for a measurement
+
+
+def sources_of(uploads: Sequence[tuple[str, bytes]], pasted: str) -> list[Source]:
+    """A browser sends no folders, so files of one name, as from two ranks or passes, get a numbered one each."""
+    times, seen, sources = Counter(name for name, _ in uploads), Counter[str](), []
+    for name, content in uploads:
+        seen[name] += 1
+        sources.append(Source(f"{seen[name]}/{name}" if times[name] > 1 else name, content))
+    return [*sources, Source.from_text(pasted)] if pasted.strip() else sources
 
 
 def from_sources(sources: Sequence[Source]) -> Input:

@@ -9,12 +9,20 @@ from profilo_pipeline.diagnosis.evidence.kernel_kinds import kernel_totals, shor
 from profilo_pipeline.diagnosis.evidence.model import Evidence
 from profilo_pipeline.diagnosis.report import Roofline
 from profilo_pipeline.diagnosis.units import with_unit
-from profilo_pipeline.evaluation.scores import OUTCOMES, Score
+from profilo_pipeline.evaluation.scores import Score
 from profilo_pipeline.profiles.profile import Profile
 from profilo_pipeline.profiles.spreadsheet import inert
 
 MOST_KERNELS = 200
 MOST_SAMPLES = 500
+_SCORES = {
+    "top3": "In the top 3",
+    "macro_f1": "Macro F1",
+    "wrong": "Wrong",
+    "false_alarms": "False alarms",
+    "abstained": "Abstained",
+    "grounded": "Grounded",
+}
 _PLOTTED = {"gpu_busy": "GPU busy, %", "power": "Power, W", "clock": "Clock, MHz", "temperature": "Temperature, °C"}
 
 
@@ -106,8 +114,12 @@ def kernel_changes(comparison: Comparison) -> pl.DataFrame:
 
 
 def scores(of_suite: Sequence[Score], names: Mapping[str, str]) -> pl.DataFrame:
-    return pl.DataFrame(of_suite).select(
-        pl.col("engine").replace(dict(names)).alias("Engine"),
-        pl.col("questions").alias("Questions"),
-        *((100 * pl.col(name) / pl.col("questions")).alias(name.capitalize()) for name in OUTCOMES),
-    )
+    """In percent."""
+
+    def row(score: Score) -> dict[str, object]:
+        estimates = score["estimates"]
+        top1, low, high = estimates["top1"]
+        first = {"Engine": names[score["engine"]], "Right": 100 * top1, "95% interval": f"{low:.0%} to {high:.0%}"}
+        return first | {title: 100 * estimates[name][0] for name, title in _SCORES.items() if name in estimates}
+
+    return pl.DataFrame(list(map(row, of_suite)))

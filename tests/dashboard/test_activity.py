@@ -17,7 +17,8 @@ from profilo_pipeline.profiles.source import Source
 
 
 def profile(*traces):
-    return inputs.from_sources([Source(f"{at}.json", each.text().encode()) for at, each in enumerate(traces)]).profile
+    """Uploaded under one name, as from a folder for each rank."""
+    return inputs.from_sources(inputs.sources_of([("trace.json", each.text().encode()) for each in traces], "")).profile
 
 
 def rank(number):

@@ -1,9 +1,14 @@
 from datetime import UTC, datetime
 
-from pages import rendered, sections, visit, words
+import polars as pl
+import pytest
+from pages import ran, rendered, sections, visit, words
 from services import deploy
 
+from profilo_pipeline.dashboard.charts.scores import confusion
+from profilo_pipeline.evaluation import results
 from profilo_pipeline.evaluation.decisions import Check, Decision, Verdict
+from profilo_pipeline.evaluation.scores import ANSWER_SCHEMA, outcome
 from profilo_pipeline.tracking.retraining import announce_retraining
 
 
@@ -28,6 +33,37 @@ def test_the_deployment_its_decisions_and_the_next_retraining(settings):
     assert figures(user) == {"Deployed version": "7", "Server": "Not answering", "Next retraining": "2031-05-04 03:00"}
     assert all(text in words(user) for text in ("kinds of input: text", "worse on **zz**", "✗ more false alarms"))
     assert "zz" not in rendered(user)
+
+
+@pytest.fixture
+def answers(settings):
+    """DPO is the later stage, but SFT is deployed."""
+    labels = ["host_sync", "host_sync", "divergence", "healthy"]
+    said = {"rules": labels, "base": [None] * 4, "sft": ["host_sync"] * 4, "dpo": ["healthy"] * 4}
+    rows = [
+        {"suite": "synthetic/test", "family": str(at), "engine": engine, "label": label, "answer": answer, "seconds": 1}
+        | {"outcome": outcome(answer, [label])}
+        for engine, given in said.items()
+        for at, (label, answer) in enumerate(zip(labels, given, strict=True))
+    ]
+    frame = pl.DataFrame(rows, ANSWER_SCHEMA)
+    results.save(settings, frame, "hash", {"sft": "a", "dpo": "b"})
+    deploy(settings, adapter="adapters/a")
+    return frame
+
+
+def test_the_deployed_adapters_scores_stand_beside_the_rules_and_the_base_model(settings, answers):
+    user = visit("model")
+    right = dict(user.dataframe[0].value[["Engine", "Right"]].to_numpy())
+    assert right == {"rules": 100, "base model": 0, "SFT adapter (deployed)": 50, "DPO adapter": 25}
+    assert (user.selectbox[1].value, "They are synthetic" in words(user)) == ("sft", True)
+    deploy(settings, adapter="adapters/older")
+    assert "The deployed version did not answer these" in words(ran(user))
+
+
+def test_the_confusion_matrix_counts_answers_by_true_cause(answers):
+    cells = confusion(answers.filter(engine="sft")).data.sort("label").select("label", "outcome", "questions")
+    assert cells.rows() == [("divergence", "wrong", 1), ("healthy", "wrong", 1), ("host_sync", "right", 2)]
 
 
 def test_a_damaged_record_is_named_and_the_rest_is_shown(settings):

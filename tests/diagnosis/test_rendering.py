@@ -2,20 +2,25 @@ import re
 from html.parser import HTMLParser
 from pathlib import Path
 
+import pytest
 from command import profilo
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 from traces import Trace
+
+from profilo_pipeline import diagnose
+from profilo_pipeline.diagnosis.rendering import html, markdown, terminal
 
 HOSTILE = "<img src=x onerror=alert(1)> ![a](http://localhost/a.png) | `b`"
 
 
-def tags_in(html):
+def tags_in(page):
     class Tags(HTMLParser):
         def handle_starttag(self, tag, attributes):
             found.append(tag)
 
     found = []
-    Tags().feed(html)
+    Tags().feed(page)
     return found
 
 
@@ -25,20 +30,31 @@ def report(name):
 
 
 def test_the_html_report_has_both_charts_and_nothing_from_outside():
-    html = report("report.html")
-    tags = tags_in(html)
+    page = report("report.html")
+    tags = tags_in(page)
     assert (tags.count("svg"), tags.count("circle")) == (2, 1)
-    assert "bf16: 708 TFLOP/s" in html
+    assert "bf16: 708 TFLOP/s" in page
     assert not {"img", "script", "link", "a"} & set(tags)
 
 
 def test_a_kernels_name_stays_text_in_markdown():
-    html = MarkdownIt("commonmark").enable("table").render(report("report.md"))
-    assert not {"img", "a"} & set(tags_in(html))
-    assert re.search(r"<td>&lt;img src=x .* \| `b`</td>", html)
+    page = MarkdownIt("commonmark").enable("table").render(report("report.md"))
+    assert not {"img", "a"} & set(tags_in(page))
+    assert re.search(r"<td>&lt;img src=x .* \| `b`</td>", page)
 
 
 def test_the_report_never_overwrites_its_input():
     trace = Trace().kernels("k", 2, 5).save()
     assert profilo("diagnose", trace, "-o", trace).returncode == 2
     assert "traceEvents" in trace.read_text()
+
+
+@pytest.mark.parametrize("renderer", [terminal, markdown, html])
+def test_the_models_opinion_and_its_code_are_marked_and_stay_text(renderer):
+    by_rules = diagnose(text="Step time: 410 ms\nData loading: 260 ms", engine="rules")
+    opinion = replace(by_rules.findings[0], unconfirmed=True, adapted_code=f"```\n{HOSTILE}")
+    text = renderer.render(replace(by_rules, second_opinion=opinion, model_version="7", lineage={"recipe": "cpu"}))
+    assert all(words in text for words in ("second opinion", "unconfirmed", "(untested)", "version 7, recipe cpu"))
+    if renderer is not terminal:
+        assert "img" not in tags_in(MarkdownIt("commonmark").render(text) if renderer is markdown else text)
+    assert "second opinion" not in renderer.render(replace(by_rules, second_opinion=by_rules.findings[0]))

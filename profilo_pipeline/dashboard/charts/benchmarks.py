@@ -11,8 +11,9 @@ _LOAD = pl.format("{} {}", "load_name", pl.col("load").cast(pl.String).str.strip
 
 def over_time(runs: pl.DataFrame) -> Chart:
     counted = "output" if runs["output_tokens_per_s"].count() else "total"
+    many = runs["load"].n_unique() > 10
     rows = runs.select(
-        "run", when=pl.coalesce("started", "ingested_at"), rate=f"{counted}_tokens_per_s", load=_LOAD, order="load"
+        "run", when=pl.coalesce("started", "ingested_at"), rate=f"{counted}_tokens_per_s", load="load"
     ).drop_nulls("rate")
     return (
         chart_of(rows)
@@ -26,7 +27,9 @@ def over_time(runs: pl.DataFrame) -> Chart:
                 axis=alt.Axis(format="%b %d %H:%M", tickCount=4),
             ),
             y=alt.Y("rate:Q", title=f"{counted.capitalize()} tokens/s"),
-            color=alt.Color("load:N", legend=LEGEND, sort=alt.EncodingSortField("order", op="min")),
+            color=alt.Color(
+                "load:O", title=runs["load_name"][0], scale=alt.Scale(scheme="turbo" if many else "category10")
+            ),
             tooltip=["run:N", alt.Tooltip("rate:Q", title="tokens/s", format=",.1f")],
         )
         .properties(height=HEIGHT)
@@ -49,7 +52,7 @@ def scaling(rows: pl.DataFrame) -> Chart:
         "rate:Q",
         title=f"{rows['counts'][0].capitalize()} tokens/s",
         scale=alt.Scale(type="log", nice=False, padding=15),
-        axis=alt.Axis(tickCount=5),
+        axis=alt.Axis(tickCount=5, grid=False),
     )
     both = rows.select("load", "perfect", measured="tokens_per_s").unpivot(index="load", value_name="rate")
     colour = alt.Color("variable:N", legend=LEGEND, scale=alt.Scale(domain=["measured", "perfect"], range=[BLUE, GREY]))

@@ -18,7 +18,7 @@ _LABELS_WIDTH = 150
 def breakdown(parts: Sequence[TimePart]) -> Chart:
     rows = _shares(parts).filter(pl.col("share") >= 0.001).sort("share", descending=True)
     bars = chart_of(rows).encode(
-        x=alt.X("share:Q", axis=None, scale=alt.Scale(domain=[0, 1.25])),
+        x=alt.X("share:Q", axis=None, scale=alt.Scale(domain=[0, 1.2 * max(rows["share"], default=1)], nice=False)),
         y=alt.Y("kind:N", title=None, sort=rows["kind"].to_list(), axis=alt.Axis(labelLimit=200)),
         tooltip=alt.value(None),
     )

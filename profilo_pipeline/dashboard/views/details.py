@@ -70,6 +70,6 @@ def _show_roofline(roofline: Roofline) -> None:
     with left:
         widgets.chart(ceilings.roofline(roofline, points), "Speed against arithmetic intensity, under the GPU's roofs")
     with right:
-        percent = st.column_config.NumberColumn(format="%.0f%%")
-        columns = {"Share": percent, "Of its roof": percent, "TFLOP/s": st.column_config.NumberColumn(format="%,.1f")}
+        columns = {"Share": widgets.PERCENT, "Of its roof": widgets.PERCENT, "TFLOP/s": widgets.FIGURE}
+        columns["Work"] = st.column_config.TextColumn(width=260)
         widgets.table(points.drop("FLOP a byte"), columns)

@@ -9,7 +9,6 @@ from profilo_pipeline.dashboard import inputs, library
 from profilo_pipeline.dashboard.inputs import Input
 from profilo_pipeline.dashboard.views import widgets
 from profilo_pipeline.hardware.gpus import catalogue
-from profilo_pipeline.profiles.source import Source
 from profilo_pipeline.settings import Settings
 
 OWN, STORED, DIAGNOSED = "Upload or paste", "From the Library", "Last diagnosis"
@@ -45,8 +44,7 @@ def _own(key: str, wide: bool) -> Callable[[], Input] | None:
     pasted = right.text_area(
         "Pasted output, or your own figures", placeholder=example, height=150 if wide else 110, key=f"{key}_text"
     )
-    sources = [Source(upload.name, upload.getvalue()) for upload in uploads]
-    sources += [Source.from_text(pasted)] if pasted.strip() else []
+    sources = inputs.sources_of([(upload.name, upload.getvalue()) for upload in uploads], pasted)
     # The same files are read once, however often they are diagnosed with another GPU, engine or partner.
     given = ([upload.file_id for upload in uploads], pasted)
     if st.session_state.get(f"{key}_given") != given:

@@ -17,6 +17,7 @@ from profilo_pipeline.profiles.spreadsheet import csv_bytes
 
 REFRESH_S = 0.4
 SHARE = st.column_config.ProgressColumn(format="%.0f%%", min_value=0, max_value=100, width=130)
+PERCENT = st.column_config.NumberColumn(format="%.1f%%")
 FIGURE = st.column_config.NumberColumn(format="%,.2f")
 
 
