@@ -5,4 +5,4 @@ import pytest
 def tiny_recipe(tmp_path_factory):
     import tiny_model
 
-    return tiny_model.build(tmp_path_factory.mktemp("tiny"))
+    return tiny_model.build(tmp_path_factory.mktemp("tiny"), pretrained=False)

@@ -17,7 +17,7 @@ from profilo_pipeline.training.weighted_sft import name_tokens
 
 @pytest.mark.parametrize("model_type", ["llama", "qwen2"])
 def test_sft_equals_plain_trl(model_type, settings):
-    job = small_job(tiny_model.build(Path("model"), model_type), settings.home)
+    job = small_job(tiny_model.build(Path("model"), model_type, pretrained=False), settings.home)
     weights, history = run(job)
     set_seed(job.recipe.seed)
     plain = SFTTrainer(
