@@ -9,9 +9,9 @@ from pathlib import Path
 
 import yaml
 
+from profilo_pipeline.collection.jobs import slurm
 from profilo_pipeline.collection.jobs.script import write_job
 from profilo_pipeline.collection.jobs.sweep import Job
-from profilo_pipeline.errors import ProfiloError
 from profilo_pipeline.profiles.secrets import mask
 from profilo_pipeline.serving.reaper import end_family
 from profilo_pipeline.storage import fingerprint, write_file
@@ -19,9 +19,6 @@ from profilo_pipeline.storage import fingerprint, write_file
 Log = Callable[[str], object]
 
 STATUS = "job-status.yaml"
-# Polling a shared controller slows down to this.
-LONGEST_POLL_S = 10
-QUEUE_TRIES = 6
 
 
 class LiveOutput:
@@ -71,7 +68,7 @@ def run_here(jobs: Mapping[Path, Job], live: LiveOutput, log: Log) -> Iterator[P
 
 def run_on_slurm(jobs: Mapping[Path, Job], most_queued: int, live: LiveOutput, log: Log) -> Iterator[Path]:
     """An interruption leaves jobs in the queue, where the next call finds them by their folders."""
-    queue = _queue()
+    queue = slurm.queue()
     watched = {folder: "" for folder in jobs if folder in queue or (folder / STATUS).exists()}
     waiting = [folder for folder in jobs if folder not in watched]
     pause = 0.5
@@ -79,56 +76,24 @@ def run_on_slurm(jobs: Mapping[Path, Job], most_queued: int, live: LiveOutput, l
         while waiting and len(watched) < most_queued:
             folder = waiting.pop(0)
             write_job(jobs[folder], folder)
-            if (answer := _slurm("sbatch", "job.sh", folder=folder)).returncode:
-                raise ProfiloError(f"{folder / 'job.sh'}: was not accepted ({_complaint(answer)})")
+            slurm.submit(folder)
             watched[folder] = ""
         time.sleep(pause)
-        pause = min(1.1 * pause, LONGEST_POLL_S)
-        queue = _queue()
+        pause = min(1.1 * pause, slurm.LONGEST_POLL_S)
+        queue = slurm.queue()
         for folder, seen in list(watched.items()):
             live.follow(folder, to_the_end=folder not in queue)
             if folder in queue:
-                if queue[folder] != seen:
+                if str(queue[folder]) != seen:
                     log(f"{folder.name}: {queue[folder]}")
-                watched[folder] = queue[folder]
+                watched[folder] = str(queue[folder])
             # A shared file system may show the status a moment after the job has left the queue.
             elif not (folder / STATUS).exists() and seen != "gone":
                 watched[folder] = "gone"
             else:
                 del watched[folder]
-                _ensure_status(folder, _why_slurm_ended(folder))
+                _ensure_status(folder, slurm.why_ended(folder))
                 yield folder
-
-
-def _queue() -> dict[Path, str]:
-    for tried in range(QUEUE_TRIES):
-        answer = _slurm("squeue", "--me", "--noheader", "--format=%i|%T|%r|%Z")
-        if not answer.returncode:
-            rows = (line.split("|", 3) for line in answer.stdout.splitlines() if line.count("|") >= 3)
-            return {
-                Path(folder): f"SLURM job {id} is {state.lower()}" + f" ({reason})" * (reason != "None")
-                for id, state, reason, folder in rows
-            }
-        time.sleep(tried)
-    raise ProfiloError(f"squeue fails ({_complaint(answer)}); the same command continues the sweep")
-
-
-def _slurm(*command: str, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
-    except FileNotFoundError as error:
-        raise ProfiloError(f"{command[0]} is not on the PATH; --cluster runs on a login node") from error
-
-
-def _complaint(answer: subprocess.CompletedProcess[str]) -> str:
-    return answer.stderr.strip().rpartition("\n")[2]
-
-
-def _why_slurm_ended(folder: Path) -> str:
-    logs = filter(Path.exists, (folder / "slurm.out", folder / "logs" / "job.log"))
-    if any(b"DUE TO TIME LIMIT" in log.read_bytes() for log in logs):
-        return "timed out at SLURM's limit"
-    return "SLURM ended it: cancelled, out of memory, or on a node that failed"
 
 
 def _ensure_status(folder: Path, cause: str) -> None:
