@@ -9,8 +9,10 @@ from profilo_pipeline.errors import InputError
 from profilo_pipeline.profiles.readers import all_readers, pasted_metrics
 from profilo_pipeline.profiles.source import Source
 
-# Not the job's script, the checkout that it ran in, the summaries made from these, or a monitor's database.
-_RECORDED = r"(job|app|job-status)\.yaml|perf\.csv|[^/]+\.json|logs/srun-.*|sysinfo/rocminfo.*|tools/(?![^/]+/data/).*"
+# Not the job's script, the checkout that it ran in, or the summaries made from these.
+_RECORDED = r"(job|app|job-status)\.yaml|perf\.csv|[^/]+\.json|logs/srun-.*|sysinfo/rocminfo.*|tools/.*"
+# A monitor's database, and the table that vLLM puts beside its trace.
+_BESIDES = r"tools/([^/]+/data/.*|pytorch-trace/.*\.txt)"
 # PyTorch's tables add up the events of its trace, and differ from each other only in order. The best first.
 _SAME_EVENTS = ("tools/pytorch-trace/", "tools/pytorch-stats/gpu_", "tools/pytorch-stats/")
 
@@ -18,7 +20,10 @@ _SAME_EVENTS = ("tools/pytorch-trace/", "tools/pytorch-stats/gpu_", "tools/pytor
 def split_jobs(sources: Sequence[Source]) -> tuple[list[list[Source]], list[Source]]:
     """The profile files of each result folder among `sources`, and the sources that lie in none."""
     paths = {PurePath(source.name) for source in sources}
-    folders = {path.parent for path in paths if path.name == "job.yaml" and path.with_name("job.sh") in paths}
+    described = (
+        PurePath(source.name) for source in sources if source.name.endswith("job.yaml") and _has_reader(source)
+    )
+    folders = {path.parent for path in described if path.name == "job.yaml" and path.with_name("job.sh") in paths}
     jobs: dict[PurePath, dict[str, Source]] = defaultdict(dict)
     others = []
     for source in sources:
@@ -31,7 +36,8 @@ def split_jobs(sources: Sequence[Source]) -> tuple[list[list[Source]], list[Sour
 
 
 def _profile_files(files: dict[str, Source]) -> list[Source]:
-    known = {name: source for name, source in files.items() if re.fullmatch(_RECORDED, name) and _has_reader(source)}
+    wanted = (name for name in files if re.fullmatch(_RECORDED, name) and not re.fullmatch(_BESIDES, name))
+    known = {name: files[name] for name in wanted if _has_reader(files[name])}
     best = next((start for start in _SAME_EVENTS if any(name.startswith(start) for name in known)), "")
     return [source for name, source in known.items() if name.startswith(best) or not name.startswith(_SAME_EVENTS)]
 

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path, PurePath
 from typing import TypeVar
@@ -13,6 +13,7 @@ import polars as pl
 
 from profilo_pipeline.errors import InputError
 from profilo_pipeline.profiles import archives, limits
+from profilo_pipeline.profiles.job_folders import split_jobs
 from profilo_pipeline.profiles.merging import merge
 from profilo_pipeline.profiles.profile import Profile
 from profilo_pipeline.profiles.readers import Reader, all_readers, pasted_metrics, torch_trace
@@ -75,6 +76,8 @@ def _visible_files(root: Path) -> Iterator[Path]:
 def read_run(sources: Sequence[Source]) -> Run:
     """Everything given, as one run. Refused only if none of it can be read."""
     sources, refusals = _each(sources, _unpack)
+    jobs, loose = split_jobs(sources)
+    sources = [*chain(*jobs), *loose]
     parts, unread = _each(sources, _read)
     refusals += unread
     if not parts:
@@ -83,7 +86,8 @@ def read_run(sources: Sequence[Source]) -> Run:
     notes = [f"passed over {refusal}" for refusal in refusals[:MOST_NOTES]]
     if len(refusals) > MOST_NOTES:
         notes.append(f"passed over {len(refusals) - MOST_NOTES} more files")
-    if len(parts) > 1 and len(runs := separate_runs(parts)) > 1:
+    is_one_job = len(jobs) == 1 and not loose
+    if len(parts) > 1 and not is_one_job and len(runs := separate_runs(parts)) > 1:
         notes.append(
             f"{runs[0][0].files[0]} and {runs[1][0].files[0]} look like separate runs, but were read as one; "
             "diagnose them one at a time"
@@ -95,6 +99,12 @@ def find_runs(sources: Sequence[Source]) -> Iterator[Run | Refusal]:
     """The separate runs in a tree, a folder at a time, and the files that could not be read."""
     sources, refusals = _each(sources, _unpack)
     yield from refusals
+    jobs, sources = split_jobs(sources)
+    for files in jobs:
+        parts, refusals = _each(files, _read)
+        yield from refusals
+        if parts:
+            yield _run(parts, files)
     folders = defaultdict(list)
     for source in sources:
         folders[run_folder(PurePath(source.name))].append(source)

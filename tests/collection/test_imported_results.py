@@ -5,6 +5,7 @@ from collecting import index, write
 from command import profilo
 
 from profilo_pipeline.profiles.lake import Lake
+from profilo_pipeline.profiles.reading import find_runs, read_run, sources_at
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -52,6 +53,24 @@ def test_omnihubs_folders_are_a_profile_each_and_a_row_of_the_index(settings):
     assert whole["metrics"].filter(label="TotalEnergy").select("value", "unit").row(0) == (0.0125, "kWh")
     assert any("ended with status 143" in warning for warning in cut_short.warnings)
     assert "very-private" not in Path("theirs/index.csv").read_text() + str(whole["metrics"].rows())
+
+
+def test_ingesting_and_diagnosing_take_a_result_folder_for_one_run():
+    for name in "12":
+        omnihub_job(f"theirs/{name}")
+    shutil.copytree(SAMPLES / "torch-trace", "theirs/1/tools/pytorch-trace")
+    shutil.copytree(SAMPLES / "torch-table", "theirs/1/tools/pytorch-stats")
+    shutil.copytree(SAMPLES / "vllm-bench", "theirs/1/work")
+    # Files of these names alone do not make a result folder.
+    write("other/job.yaml", "kind: Job")
+    write("other/job.sh", "true")
+    shutil.copytree(SAMPLES / "torch-trace", "other/traces")
+    first, second = find_runs(sources_at(["theirs"]))
+    alone = read_run(sources_at(["theirs/1"]))
+    assert alone.id == first.id != second.id
+    assert alone.profile.formats == ("omnihub", "omnistat", "rocprofv3", "torch-trace")
+    assert not [warning for warning in alone.profile.warnings if "passed over" in warning or "separate" in warning]
+    assert read_run(sources_at(["other"])).profile.formats == ("torch-trace",)
 
 
 def test_a_folder_without_results_is_refused():

@@ -17,7 +17,6 @@ from profilo_pipeline.collection.results.result import SUCCEEDED, UNFINISHED, Re
 from profilo_pipeline.diagnosis.summary import summarise
 from profilo_pipeline.errors import InputError
 from profilo_pipeline.examples.feedback import Feedback, all_feedback, record_feedback
-from profilo_pipeline.profiles.job_folders import split_jobs
 from profilo_pipeline.profiles.lake import Lake
 from profilo_pipeline.profiles.reading import Run, read_run, sources_at
 from profilo_pipeline.settings import Settings
@@ -62,8 +61,7 @@ class Collected:
         inner = [
             path for path in sorted(folder.iterdir()) if path.is_file() or path.name in ("logs", "sysinfo", "tools")
         ]
-        ((sources,), _) = split_jobs(sources_at(inner))
-        run = read_run(sources)
+        run = read_run(sources_at(inner))
         Lake(self._settings).ingest([run], lambda _: None)
         if "pair" in result.job:
             self._runs_of_pairs[result] = run
