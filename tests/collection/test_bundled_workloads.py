@@ -1,10 +1,12 @@
 import dagster as dg
 import pytest
 import torch
-from collecting import collect, write
+from collecting import collect, stand_in, write
+from services import use_vllm
 
 from profilo_pipeline.assets import workloads
 from profilo_pipeline.collection import profiling
+from profilo_pipeline.collection.analysis.tables import from_lake
 from profilo_pipeline.collection.jobs.registry import choose
 from profilo_pipeline.collection.workloads.faults import FAULTS
 from profilo_pipeline.examples.feedback import all_feedback
@@ -100,3 +102,33 @@ def test_a_bundled_model_gives_a_figure_and_a_trace(settings, tmp_path, name, ch
     assert result.outcome == "succeeded", result.cause
     assert result.figures[0]["performance"] > 0
     assert operator in Lake(settings).query("SELECT DISTINCT name FROM operators")["name"]
+
+
+def test_parameters_become_vllms_flags_and_its_result_is_reported(settings, monkeypatch):
+    saved = write("saved.json", '{"avg_latency": 2.0, "latencies": [1.5, 2.5], "percentiles": {"50": 2.0}}')
+    calls = stand_in(
+        monkeypatch, "vllm", f"[[ $* == *size=8* ]] && s=4.0; sed s/2.0/${{s:-2.0}}/g {saved} >latency_results.json"
+    )
+    changes = ["batch_size=[1,8]", "enforce_eager=true", "enable-prefix-caching=false"]
+    results = collect(settings, tags=["vllm-latency"], changes=changes).results
+    assert {"bench", "latency", "--batch-size=8", "--enforce-eager", "--no-enable-prefix-caching"} <= set(calls()[1])
+    assert results[0].figures == [{"performance": 2, "metric": "s"}]
+    assert sorted(from_lake(settings).runs["output_tokens_per_s"]) == [128 / 2, 8 * 128 / 4]
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("name", "changes", "tools"),
+    [
+        ("vllm-latency", ["batch_size=2", "num_iters=2", "num_iters_warmup=1"], ["pytorch-trace"]),
+        ("vllm-throughput", ["num_prompts=2"], []),
+    ],
+)
+def test_real_vllm(settings, monkeypatch, name, changes, tools):
+    use_vllm(monkeypatch)
+    changes = [*changes, "input_len=8", "output_len=4", "max_model_len=256", "load_format=dummy"]
+    (result,) = collect(settings, tags=[name], changes=changes, tool_sets=[tools]).results
+    assert result.outcome == "succeeded", result.cause
+    (speed,) = from_lake(settings).runs["total_tokens_per_s"]
+    assert speed > 0
+    assert ("torch-trace" in Lake(settings).query("SELECT formats FROM profiles").item()) == bool(tools)

@@ -30,6 +30,10 @@ find_gpus() {
   PATH=$PATH:${ROCM_PATH:-/opt/rocm}/bin
   if [[ $MAD_GPU_VENDOR == AMD ]]; then
     mapfile -t found < <(rocminfo 2>/dev/null | sed -n 's/^ *Name: *\(gfx[0-9a-f]*\) *$/\1/p')
+    # A host that has the driver, and ROCm only in its images.
+    ((${#found[@]})) || read -ra found < <(
+      "$host_python" -c 'from profilo_pipeline.collection.doctor.machine import amd_gpus; print(*amd_gpus())'
+    )
   elif visible=$(nvidia-smi --query-gpu=name --format=csv,noheader); then
     mapfile -t found <<<"${visible//NVIDIA /}"
   fi

@@ -116,7 +116,8 @@ def _sbatch_options(job: Job, folder: Path) -> Iterator[str]:
 
 def _values(job: Job, folder: Path) -> dict[str, Any]:
     workload, options, cluster = job.workload, job.options, job.options.cluster
-    python = "python3" if job.container else (cluster and cluster.python) or sys.executable
+    host_python = (cluster and cluster.python) or sys.executable
+    python = "python3" if job.container else host_python
     if workload.scripts:
         program = [python if job.program.suffix == ".py" else "bash", f"./{job.program.name}"]
     else:
@@ -128,6 +129,7 @@ def _values(job: Job, folder: Path) -> dict[str, Any]:
         "url": workload.url,
         "scripts": workload.scripts and job.program.parent,
         "multiple_results": workload.multiple_results,
+        "host_python": host_python,
         "python": python,
         "program": [*program, *shlex.split(workload.args)],
         "timeout": str(job.timeout_s),

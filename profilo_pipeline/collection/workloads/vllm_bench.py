@@ -27,9 +27,11 @@ def main() -> None:
     config = {name.replace("-", "_"): value for name, value in app_config().items() if value is not None}
     benchmark = config.pop("benchmark")
     file = Path(config.pop("output_json", f"{benchmark}_results.json"))
-    vllm = shutil.which("vllm") or shutil.which("vllm", path=sysconfig.get_path("scripts"))
+    vllm = shutil.which(os.environ.get("PROFILO_VLLM") or "vllm") or shutil.which(
+        "vllm", path=sysconfig.get_path("scripts")
+    )
     if not vllm:
-        sys.exit("error: vllm is not on the PATH; install it, or give --image")
+        sys.exit("error: vllm was not found; install it, set PROFILO_VLLM, or give --image")
     command, started = (
         [vllm, "bench", benchmark, *(flag(*each) for each in config.items())],
         time.strftime("%Y%m%d-%H%M%S"),
