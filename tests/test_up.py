@@ -3,18 +3,20 @@
 import json
 import signal
 import socket
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
 import psutil
 import pytest
 from command import processes_of, profilo
-from services import START_TIMEOUT_S, copy_home, free_ports, profilo_up
+from services import START_TIMEOUT_S, copy_home, free_ports, profilo_up, scripted_model
 
 from profilo_pipeline import diagnose
 from profilo_pipeline.serving.deployment import Deployment
 from profilo_pipeline.serving.follow_up import follow_up
-from profilo_pipeline.serving.processes import wait_until
+from profilo_pipeline.serving.processes import Server, wait_until
 from profilo_pipeline.serving.rollout import TEST_INPUT
 from profilo_pipeline.serving.status import Status
 from profilo_pipeline.settings import DEFAULT_PORTS
@@ -59,6 +61,7 @@ def test_up_starts_without_a_champion_follows_the_deployment_restarts_and_leaves
     trained, settings, monkeypatch
 ):
     copy_home(trained, settings)
+    monkeypatch.setenv("PROFILO_MODEL_TIMEOUT", str(START_TIMEOUT_S))
     Deployment.clear(settings)
     with profilo_up(monkeypatch) as up:
         assert all(any(up.settings.url(service) in line for line in up.lines) for service in DEFAULT_PORTS)
@@ -94,3 +97,20 @@ def test_no_process_outlives_up(settings, monkeypatch, number):
     if number == signal.SIGKILL:
         wait_until(lambda: not processes_of(settings.home), 120, "the clean-up")
     assert (processes_of(settings.home), Status.of_running(settings)) == ([], None)
+
+
+@pytest.mark.full
+def test_up_starts_neither_server_where_mlflow_and_vllm_are_remote(settings, monkeypatch, tmp_path):
+    from profilo_pipeline.tracking.runs import mlflow_server
+
+    theirs = replace(free_ports(monkeypatch), home=tmp_path / "theirs")
+    (arguments, environment), url = mlflow_server(theirs), theirs.url("mlflow")
+    remote = Server("remote", [sys.executable, "-m", *arguments], f"{url}/health", tmp_path, environment=environment)
+    try:
+        wait_until(remote.is_ready, START_TIMEOUT_S, "MLflow")
+        monkeypatch.setenv("PROFILO_MLFLOW_URI", url)
+        with scripted_model(settings, monkeypatch) as model, profilo_up(monkeypatch) as up:
+            assert up.lines[2:] == [f"MLflow    {url}\n", f"Model     http://127.0.0.1:{model.server_port}/v1\n"]
+            assert sorted(log.stem for log in (settings.home / "logs").iterdir()) == ["app", "dagster"]
+    finally:
+        remote.stop()

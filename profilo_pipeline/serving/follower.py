@@ -31,7 +31,10 @@ class Follower:
         self.status = Status(
             pid=os.getpid(), started=start_of(os.getpid()), url=settings.url("model"), backend=backend()
         )
-        self.status.save(settings)
+        try:
+            self.status.save(settings)
+        except OSError as error:
+            raise ProfiloError(f"{settings.home}: {error.strerror}") from error
         self._saved = self.status
 
     @property

@@ -19,8 +19,10 @@ from profilo_pipeline.evaluation import results
 from profilo_pipeline.profiles.lake import Lake
 from profilo_pipeline.profiles.reading import read_run
 from profilo_pipeline.profiles.source import Source
-from profilo_pipeline.prompting.answer import Answer
-from profilo_pipeline.prompting.prompt import PROMPT_VERSION, build_prompt
+from profilo_pipeline.prompting.answer import Answer, answer_schema
+from profilo_pipeline.prompting.prompt import PROMPT_VERSION, as_messages, build_prompt
+from profilo_pipeline.serving.client import Endpoint
+from profilo_pipeline.serving.deadline import Deadline
 from profilo_pipeline.serving.deployment import Deployment
 from profilo_pipeline.serving.engine import Consultation
 from profilo_pipeline.serving.follow_up import follow_up
@@ -188,6 +190,10 @@ def test_a_vllm_on_another_host(versions, settings, monkeypatch, tmp_path):
             headers = {"Authorization": f"Bearer {KEY}"}
             httpx.post(f"{url}/v1/unload_lora_adapter", json={"lora_name": name}, headers=headers).raise_for_status()
         assert (set(across(lambda: None, 16)), as_outsider(url)) == ({"new"}, LESSONS["new"][1])
+
+        schema, messages = answer_schema(["loader wait"], "full"), as_messages("no measurements")
+        untrained = "".join(Endpoint(url, KEY).chat("base", messages, 9, Deadline(START_TIMEOUT_S), schema))
+        assert untrained.startswith("{")
 
         report = diagnose(text=f"{TEST_INPUT}\n" + "遅い " * 50_000, engine="model")
         assert any("to fit its context" in warning for warning in report.warnings)

@@ -1,0 +1,53 @@
+"""Deploying behind `transformers serve`, where every change of champion is a restart."""
+
+import shutil
+import socket
+
+import pytest
+from command import processes_of
+from msgspec.structs import replace
+from services import START_TIMEOUT_S, copy_home, deploy, model_server
+
+from profilo_pipeline import ProfiloError, diagnose
+from profilo_pipeline.serving.deployment import Deployment
+from profilo_pipeline.serving.rollout import TEST_INPUT, roll_out
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "reason"),
+    [
+        ("PROFILO_MODEL_API_KEY", "k3y", "only vLLM can ask for a key"),
+        ("PROFILO_VLLM", "nowhere/vllm", "PROFILO_VLLM: nowhere/vllm is not a program"),
+    ],
+)
+def test_a_setting_that_cannot_be_honoured_stops_the_deployment(settings, monkeypatch, name, value, reason):
+    deploy(settings, merged="merged/a/profiloai")
+    champion = Deployment.load(settings)
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv(name, value)
+    with pytest.raises(ProfiloError, match=reason):
+        roll_out(replace(champion, model_version="8"), settings.load(), START_TIMEOUT_S)
+    assert Deployment.load(settings) == champion
+
+
+@pytest.mark.full
+def test_a_deployment_that_cannot_be_served_goes_back(trained, settings, monkeypatch):
+    copy_home(trained, settings)
+    champion = Deployment.load(settings)
+    broken = replace(champion, model_version="99", merged="merged/broken/profiloai")
+    shutil.copytree(settings.home / champion.merged, settings.home / broken.merged)
+    (settings.home / broken.merged / "model.safetensors").write_bytes(b"damaged")
+    Deployment.clear(settings)
+    with model_server(monkeypatch):
+        settings = settings.load()
+        # It passes its test on a temporary server, and then the lasting one cannot start.
+        with socket.create_server(("127.0.0.1", settings.ports["model"])), pytest.raises(ProfiloError) as failure:
+            roll_out(champion, settings, START_TIMEOUT_S)
+        assert ("cannot be served" in str(failure.value), Deployment.load(settings)) == (True, None)
+
+        champion.save(settings)
+        with pytest.raises(ProfiloError, match="cannot load the merged model"):
+            roll_out(broken, settings, START_TIMEOUT_S)
+        monkeypatch.setenv("PROFILO_MODEL_TIMEOUT", str(START_TIMEOUT_S))
+        assert diagnose(text=TEST_INPUT, engine="model").model_version == champion.model_version
+    assert (Deployment.load(settings), processes_of(settings.home)) == (champion, [])
