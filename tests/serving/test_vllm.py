@@ -61,10 +61,18 @@ def teach(base, folder, rank, answer):
     lora = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
     model = get_peft_model(AutoModelForCausalLM.from_pretrained(base), lora)
     optimizer = torch.optim.Adam(model.parameters(), 5e-3)
-    for _ in range(80):
-        model(**batch, labels=batch["input_ids"]).loss.backward()
+    ids = batch["input_ids"]
+    in_answer = (ids == tokenizer.convert_tokens_to_ids("<|assistant|>")).cumsum(1)[:, :-1]
+    at = (in_answer * batch["attention_mask"][:, 1:]).bool()
+    for _ in range(500):
+        losses = torch.nn.functional.cross_entropy(model(**batch).logits[:, :-1][at], ids[:, 1:][at], reduction="none")
+        # Each token is then likelier than all the others together.
+        if losses.max() < 0.5:
+            break
+        losses.mean().backward()
         optimizer.step()
         optimizer.zero_grad()
+    assert losses.max() < 0.5
     model.save_pretrained(folder)
 
 
@@ -74,7 +82,7 @@ def taught(tmp_path_factory):
     import tiny_model
 
     folder = tmp_path_factory.mktemp("taught")
-    tiny_model.build(folder / "base")
+    tiny_model.build(folder / "base", pretrained=False)
     for version, lesson in LESSONS.items():
         teach(folder / "base", folder / "adapters" / version, *lesson)
     shutil.copytree(folder / "adapters" / "old", folder / "adapters" / "damaged")
