@@ -8,6 +8,7 @@ from profilo_pipeline.diagnosis.evidence.device import identify
 from profilo_pipeline.diagnosis.evidence.kernels import Kernels
 from profilo_pipeline.diagnosis.evidence.logs import from_benchmarks, from_logs
 from profilo_pipeline.diagnosis.evidence.model import Device, Evidence, Measurement, Subject
+from profilo_pipeline.diagnosis.evidence.on_cpu import from_cpu_operators, ran_on_cpu
 from profilo_pipeline.diagnosis.evidence.operators import Operators
 from profilo_pipeline.diagnosis.evidence.ranks import bus_bandwidth
 from profilo_pipeline.diagnosis.evidence.stated import StatedFigures
@@ -43,6 +44,9 @@ def gather(profile: Profile, gpu_name: str | None = None) -> Evidence:
 
 
 def _recorded(profile: Profile, device: Device) -> Evidence:
+    if ran_on_cpu(profile):
+        warning = "the trace has no GPU in it, so the shares and gains are those of the CPU that ran it"
+        return Evidence(device.gpu, [Subject().add(from_cpu_operators(profile))], warnings=[warning])
     time, gpu = time_use(profile), device.gpu
     operators = Operators(profile, device, time)
     kernels = Kernels(profile, device, time, operators.timed)
@@ -51,6 +55,8 @@ def _recorded(profile: Profile, device: Device) -> Evidence:
         run.add(source(profile, gpu))
     run.add(from_benchmarks(profile))
     warnings = [f"taken for set-up: {run['pauses'].source}"] if run.value("pauses", 0) > NOTABLE_PAUSES else []
+    if gpu and gpu.measured_on:
+        warnings.append(f"the ceilings are those that `profilo platform` measured on {gpu.measured_on}")
     rated = operators.timed or any(each.measurements for each in kernels.subjects) or "steps" in profile.tables
     if rated and not gpu:
         named = next(iter(profile["devices"]["name"].drop_nulls()), None)

@@ -1,0 +1,26 @@
+import json
+from pathlib import Path
+
+from profilo_pipeline import diagnose
+
+
+def report(**fields):
+    def event(name, start, time, category="cpu_op"):
+        return {"ph": "X", "cat": category, "name": name, "pid": 1, "tid": 1, "ts": start, "dur": time}
+
+    loader = "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"
+    steps = [(event(loader, at, 600, "user_annotation"), event("aten::mm", at + 600, 400)) for at in (0, 1000)]
+    Path("cpu.json").write_text(json.dumps({"schemaVersion": 1, **fields, "traceEvents": sum(steps, ())}))
+    return diagnose("cpu.json", engine="rules")
+
+
+def test_a_trace_from_a_machine_with_no_gpu_is_judged_by_its_operators():
+    found = report()
+    first = found.findings[0]
+    assert (first.bottleneck, first.confidence, first.evidence[0].value) == ("dataloader_stall", "medium", 60)
+    assert "no GPU" in found.warnings[0]
+
+
+def test_host_times_alone_say_nothing_of_a_run_on_a_gpu():
+    found = report(deviceProperties=[{"id": 0, "name": "AMD Instinct MI300X", "numSms": 304}])
+    assert found.findings[0].bottleneck == "insufficient_evidence"
