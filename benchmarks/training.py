@@ -3,7 +3,7 @@
 python benchmarks/training.py .profilo/datasets/HASH [--recipe cpu] [--steps 8] [--rounds 3] [--profile]
 
 HASH is the `dataset_hash` of sft_splits, or of dpo_splits for DPO. Each contender runs in a process of its own, in
-turn, on the same batches. Its first step is not timed.
+turn, on the same batches, with loss on every whole answer. Its first step is not timed.
 """
 
 import argparse
@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--profile", action="store_true", help="print each contender's costliest operators")
     options = parser.parse_args()
-    recipe = load_recipe(options.recipe, overrides=[*options.set, "recompute_activations=false"])
+    recipe = load_recipe(options.recipe, overrides=[*options.set, "recompute_activations=false", "sft.whole_answers=1"])
     is_dpo = "rejected" in msgspec.json.decode((options.splits / "train.jsonl").read_bytes().splitlines()[0])
     results: dict[str, list[tuple[float, float, float]]] = {name: [] for name in (*PLAIN, PROFILO)}
     with (

@@ -45,6 +45,7 @@ class Schedule(_Strict, frozen=True):
 
 class SftSchedule(Schedule, frozen=True):
     label_weight: Positive = 1.0  # of the tokens that name the bottleneck; the others weigh 1
+    whole_answers: Annotated[float, Meta(gt=0, le=1)] = 1.0  # the share of examples with loss beyond that name
 
 
 class DpoSchedule(Schedule, frozen=True):

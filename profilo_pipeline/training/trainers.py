@@ -49,6 +49,7 @@ def build_trainer(job: Job, processes: int) -> Any:
             SFTConfig(**arguments, completion_only_loss=True),
             peft_config=lora_config(recipe),
             label_weight=recipe.sft.label_weight,
+            whole_answers=recipe.sft.whole_answers,
             **trainer_data(job),
         )
     trainer.remove_callback(PrinterCallback)

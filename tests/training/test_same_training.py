@@ -12,7 +12,7 @@ from trl import SFTConfig, SFTTrainer
 
 from profilo_pipeline.training import models, trainers
 from profilo_pipeline.training.packing import Pack
-from profilo_pipeline.training.weighted_sft import name_tokens
+from profilo_pipeline.training.weighted_sft import ending_at_names, name_tokens
 
 
 @pytest.mark.parametrize("model_type", ["llama", "qwen2"])
@@ -73,3 +73,11 @@ def test_two_processes_train_what_one_does(stage, tiny_recipe, settings):
     shared_weights, shared_history = run(job, key="two", processes=2)
     assert curve(shared_history) == pytest.approx(curve(history), abs=1e-3)
     assert distance(weights, shared_weights) < 1e-3
+
+
+def test_an_answer_that_is_cut_keeps_its_loss_up_to_the_end_of_the_name():
+    labels, in_name = torch.tensor([[-100, 5, 6, 7, 8, 9]] * 400), torch.tensor([[0, 0, 1, 1, 0, 0]] * 400).bool()
+    torch.manual_seed(0)
+    rows, counts = ending_at_names(labels, in_name, 0.25).unique(dim=0, return_counts=True)
+    assert rows.tolist() == [[-100, 5, 6, 7, -100, -100], [-100, 5, 6, 7, 8, 9]]
+    assert 70 < counts[1] < 130
