@@ -129,6 +129,6 @@ def test_real_vllm(settings, monkeypatch, name, changes, tools):
     changes = [*changes, "input_len=8", "output_len=4", "max_model_len=256", "load_format=dummy"]
     (result,) = collect(settings, tags=[name], changes=changes, tool_sets=[tools]).results
     assert result.outcome == "succeeded", result.cause
-    (speed,) = from_lake(settings).runs["total_tokens_per_s"]
-    assert speed > 0
+    (run,) = from_lake(settings).runs.to_dicts()
+    assert run["total_tokens_per_s"] == pytest.approx(run["output_tokens_per_s"] * (8 + 4) / 4, rel=0.1)
     assert ("torch-trace" in Lake(settings).query("SELECT formats FROM profiles").item()) == bool(tools)

@@ -42,7 +42,7 @@ def write_job(job: Job, folder: Path) -> None:
         for inner in ("logs", "sysinfo", *(f"tools/{name}" for name in job.tools)):
             (draft / inner).mkdir(parents=True)
         (draft / ".profilo-job").touch()
-        (draft / "job.sh").write_text(script)
+        (draft / "job.sh").write_text(script, "utf-8", "surrogateescape")
         (draft / "job.yaml").write_text(yaml.safe_dump({"job": _description(job, folder)}, sort_keys=False))
         (draft / "app.yaml").write_text(yaml.safe_dump(application, sort_keys=False))
 

@@ -24,8 +24,12 @@ def flag(name: str, value: Any) -> str:
 
 
 def main() -> None:
-    config = {name.replace("-", "_"): value for name, value in app_config().items() if value is not None}
+    config = {name.replace("-", "_"): value for name, value in app_config().items()}
     benchmark = config.pop("benchmark")
+    if benchmark == "throughput" and "dataset_path" not in config:
+        # Their defaults override input_len and output_len, with no more than a warning.
+        config = {f"random_{name}": config.get(name) for name in ("input_len", "output_len")} | config
+    config = {name: value for name, value in config.items() if value is not None}
     file = Path(config.pop("output_json", f"{benchmark}_results.json"))
     vllm = shutil.which(os.environ.get("PROFILO_VLLM") or "vllm") or shutil.which(
         "vllm", path=sysconfig.get_path("scripts")
