@@ -17,12 +17,17 @@ SHARED = Path(__file__).parents[2] / "shared"
 SAMPLES = Path(__file__).parent / "samples"
 
 
+def _is_setting(name):
+    return name.startswith("PROFILO_") or name == "BASE_MODEL"
+
+
 @pytest.fixture(autouse=True)
 def settings(tmp_path, monkeypatch):
     """Each test has a home and a working folder of its own, whatever the developer's are."""
-    for name in [name for name in os.environ if name.startswith("PROFILO_") or name == "BASE_MODEL"]:
+    for name in [name for name in os.environ if _is_setting(name)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PROFILO_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PROFILO_WORKLOADS", "none")
     monkeypatch.chdir(tmp_path)
     return Settings.load()
 
@@ -36,12 +41,12 @@ def corpus():
 
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
-    """A home folder after one `profilo run` with a tiny model, two profiles with a stated cause and two cases."""
+    """A home folder after `profilo run`, with a tiny model, the default workloads, two stated causes and two cases."""
     import tiny_model
 
     folder = tmp_path_factory.mktemp("trained")
     recipe = tiny_model.build(folder / "model")
-    environment = {name: value for name, value in os.environ.items() if name != "BASE_MODEL"}
+    environment = {name: value for name, value in os.environ.items() if not _is_setting(name)}
     options = {"env": environment | {"PROFILO_HOME": str(folder / "home")}, "cwd": folder}
     paste = SAMPLES / "pasted-metrics" / "loader.txt"
     profilo("ingest", SAMPLES / "torch-trace" / "misaligned.json", "--cause", "gemm_misalignment", **options)

@@ -1,6 +1,7 @@
 """The definitions, and running the whole graph in this process."""
 
 import sys
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -60,13 +61,27 @@ class Outcome:
 def run_pipeline(settings: Settings, resources: Mapping[str, Any]) -> Outcome:
     """Recorded in the same Dagster instance as runs from the UI."""
     job = build_definitions(resources, {"progress": terminal_progress}).resolve_job_def(pipeline_job.name)
-    with full_disk_explained(settings.home), open_instance(settings) as instance:
-        result = job.execute_in_process(
-            {"loggers": {"progress": {}}}, instance, raise_on_error=False, tags={FROM_COMMAND_TAG: "true"}
-        )
-        failures = [] if result.success else failure_causes(instance, result.run_id)
+    run_id = str(uuid.uuid4())
+
+    def report(cause: str) -> None:
+        webhook.report_failure(settings, job.name, run_id, cause, partial(print, file=sys.stderr))
+
+    try:
+        with full_disk_explained(settings.home), open_instance(settings) as instance:
+            result = job.execute_in_process(
+                {"loggers": {"progress": {}}},
+                instance,
+                raise_on_error=False,
+                run_id=run_id,
+                tags={FROM_COMMAND_TAG: "true"},
+            )
+            failures = [] if result.success else failure_causes(instance, run_id)
+    except Exception as error:
+        # Dagster itself failed, as when its disk is full or its database is down.
+        report(str(error))
+        raise
     if failures:
-        webhook.report_failure(settings, job.name, result.run_id, "; ".join(failures), partial(print, file=sys.stderr))
+        report("; ".join(failures))
     done = {event.step_key for event in result.get_step_success_events()}
     return Outcome(
         scores=result.output_for_node("benchmark_scores")["scores"] if "benchmark_scores" in done else [],

@@ -1,80 +1,101 @@
 """From adapters to a served model: the champion and the deployment."""
 
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
+import polars as pl
 
-from profilo_pipeline.evaluation import gate
+from profilo_pipeline.assets import metadata
+from profilo_pipeline.evaluation import results
+from profilo_pipeline.evaluation.decisions import decisions
+from profilo_pipeline.evaluation.leadership import leads_on
 from profilo_pipeline.resources import ComputeResource, MlflowResource, ModelServerResource
-from profilo_pipeline.serving.deployment import Deployment
+from profilo_pipeline.resources.run_inputs import RunInputs
 from profilo_pipeline.serving.model_server import backend
-from profilo_pipeline.serving.rollout import roll_out
-from profilo_pipeline.settings import SERVED_MODEL_NAME
-from profilo_pipeline.training.adapters import record_of
+from profilo_pipeline.settings import SERVED_MODEL_NAME, Settings
+
+if TYPE_CHECKING:
+    from profilo_pipeline.tracking.runs import Tracker
 
 GROUP = "release"
+# A run that leaves out one of these has not judged today's data.
+_WHOLE_RUN = {"collected_profiles", "feedback", "labelled_examples", "sft_adapter", "dpo_adapter", "champion_model"}
 
 
 @dg.asset(group_name=GROUP, kinds={"mlflow"})
 def champion_model(
-    context: dg.AssetExecutionContext, mlflow: MlflowResource, benchmark_scores: dict[str, Any]
+    context: dg.AssetExecutionContext,
+    compute: ComputeResource,
+    mlflow: MlflowResource,
+    benchmark_scores: dict[str, Any],
 ) -> dg.Output[str]:
-    """The best adapter that beats the base model on the gate split. If none does, the champion stays."""
+    """The best adapter that clears the recipe's floors and is no worse than the champion. Else the champion stays."""
+    from profilo_pipeline.evaluation.release import Release
     from profilo_pipeline.tracking import registry
 
-    tracker, adapters = mlflow.tracker(), benchmark_scores["adapters"]
-    decision = gate.decide(benchmark_scores["scores"], list(adapters))
-    context.log.info(decision.reason)
-    if decision.winner:
-        winner = registry.version_of(tracker.client, adapters[decision.winner])
-        registry.set_tag(tracker.client, winner, registry.GATE, decision.reason)
-        registry.set_champion(tracker.client, str(winner.version))
-    champion = registry.champion(tracker.client)
-    if champion is None:
-        raise dg.Failure(f"there is no champion: {decision.reason}")
-    link = dg.MetadataValue.url(tracker.run_url(champion.run_id))
-    return dg.Output(
-        str(champion.version),
-        metadata={"model_version": int(champion.version), "decision": decision.reason, "mlflow_run": link},
+    tracker, settings = mlflow.tracker(), mlflow.settings
+    decision = Release(settings, tracker.client, context.log.info).judge(
+        benchmark_scores["adapters"],
+        benchmark_scores["scores"],
+        compute.load_recipe().floors,
+        partial(leads_on, results.load_answers(settings, benchmark_scores["answers"])),
     )
+    context.log.info(decision.reason)
+    checks = [
+        {"version": verdict.version, "stage": verdict.engine, "passed": check.passed, "check": check.text}
+        for verdict in decision.verdicts
+        for check in verdict.checks
+    ]
+    shown = {"decision": decision.action, "reason": decision.reason, "checks": metadata.table(pl.DataFrame(checks))}
+    if decision.champion is None:
+        raise dg.Failure(f"there is no champion. {decision.reason}", shown)
+    link = dg.MetadataValue.url(tracker.run_url(registry.get_version(tracker.client, decision.champion).run_id))
+    return dg.Output(decision.champion, metadata={"model_version": int(decision.champion), "mlflow_run": link, **shown})
 
 
 @dg.asset(group_name=GROUP, deps=[champion_model])
 def deployment(
     context: dg.AssetExecutionContext,
-    compute: ComputeResource,
     mlflow: MlflowResource,
     model_server: ModelServerResource,
+    run_inputs: dg.ResourceParam[RunInputs],
 ) -> dg.Output[str]:
     """Whatever MLflow's alias `champion` names, served as `profiloai` and tested with a real request."""
-    from profilo_pipeline.tracking import registry
-    from profilo_pipeline.training.merged import merged_model, prune_merged
+    from profilo_pipeline.evaluation.release import Release
 
-    tracker, home = mlflow.tracker(), compute.settings.home
-    champion = registry.champion(tracker.client)
-    if champion is None:
-        raise dg.Failure("MLflow has no champion; materialize champion_model first")
-    adapter = compute.adapter(registry.adapter_key(champion))
-    record = record_of(adapter)
-    merged = None if backend() == "vllm" else merged_model(adapter, home)
-    planned = Deployment(
-        model_version=str(champion.version),
-        base_model=record.base_model,
-        adapter=str(adapter.relative_to(home)),
-        merged=str(merged.relative_to(home)) if merged else None,
-        prompt_version=record.prompt_version,
-        lineage={"mlflow_run": champion.run_id, **champion.tags},
-    )
-    context.log.info(f"testing version {champion.version} behind {backend()}")
-    answer = roll_out(planned, compute.settings, model_server.start_timeout_s)
-    prune_merged(home, keep=merged)
+    tracker, settings = mlflow.tracker(), mlflow.settings
+    served, answer = Release(settings, tracker.client, context.log.info, model_server.start_timeout_s).deploy()
+    pruned = {}
+    events = context.instance.all_logs(context.run.run_id, dg.DagsterEventType.STEP_SUCCESS)
+    ended = {event.step_key: event.timestamp for event in events}
+    if _WHOLE_RUN.issubset(ended):
+        candidates = next(decision.verdicts for decision in decisions(settings) if decision.verdicts)
+        won = served.model_version in [each.version for each in candidates]
+        run_inputs.remember(ended["collected_profiles"], trained_the_champion=won)
+        pruned = _prune(context, settings, tracker, {each.adapter for each in candidates})
     return dg.Output(
-        planned.model_version,
+        served.model_version,
         metadata={
-            "model_version": int(champion.version),
+            "model_version": int(served.model_version),
             "served_as": SERVED_MODEL_NAME,
             "server": backend(),
+            "leads_on": ", ".join(served.leads_on) or "no kind of input",
             "test_answer": answer.to_json(),
-            "mlflow_run": dg.MetadataValue.url(tracker.run_url(champion.run_id)),
+            "mlflow_run": dg.MetadataValue.url(tracker.run_url(served.lineage["mlflow_run"])),
+            "pruned": pruned,
         },
     )
+
+
+def _prune(
+    context: dg.AssetExecutionContext, settings: Settings, tracker: "Tracker", adapters: set[str]
+) -> dict[str, int]:
+    from profilo_pipeline.tracking import locks, pruning
+
+    events = context.instance.all_logs(context.run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
+    reported = [event.asset_materialization.metadata for event in events if event.asset_materialization]
+    datasets = {str(each["dataset_hash"].value) for each in reported if "dataset_hash" in each}
+    benchmarks = {latest.answers} if (latest := results.latest(settings)) else set()
+    with locks.turn(settings, locks.RELEASE, context.log.info):
+        return pruning.prune(settings, tracker, adapters | datasets | benchmarks)

@@ -15,6 +15,12 @@ from profilo_pipeline.tracking.retraining import announce_retraining
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
 RETRY_EVERY_S = 3600
+_WRAPPERS = (
+    "DagsterExecutionStepExecutionError",
+    "DagsterResourceFunctionError",
+    "DagsterExecutionHandleOutputError",
+    "DagsterExecutionLoadInputError",
+)
 
 
 @dg.op
@@ -57,7 +63,7 @@ def watchdog(context: dg.SensorEvaluationContext) -> dg.SkipReason:
 
 
 def failure_causes(instance: dg.DagsterInstance, run_id: str) -> list[str]:
-    """A line for each failed check; without one, for each failed step; without one, for the run."""
+    """A line for each failed check; without one, for each failed step; without one, for the launch or the run."""
 
     def events(kind: dg.DagsterEventType) -> Iterable[dg.DagsterEvent]:
         return (entry.get_dagster_event() for entry in instance.all_logs(run_id, kind))
@@ -66,6 +72,7 @@ def failure_causes(instance: dg.DagsterInstance, run_id: str) -> list[str]:
     return (
         [f"{check.asset_key.to_user_string()}: {check.description}" for check in checks if not check.passed]
         or [f"{event.step_key}: {_cause(event)}" for event in events(dg.DagsterEventType.STEP_FAILURE)]
+        or [_cause(event) for event in events(dg.DagsterEventType.ENGINE_EVENT) if event.engine_event_data.error][-1:]
         or [_cause(event) for event in events(dg.DagsterEventType.RUN_FAILURE)]
     )
 
@@ -74,7 +81,7 @@ def _cause(event: dg.DagsterEvent) -> str:
     error = getattr(event.event_specific_data, "error", None)
     if error is None:
         return event.message or "no cause was recorded"
-    while error.cause and "Dagster" in error.cls_name:
+    while error.cause and error.cls_name in _WRAPPERS:
         error = error.cause
     message = error.message.strip()
     ours = message.startswith(("profilo_pipeline.", "dagster._core.definitions.events.Failure"))

@@ -122,8 +122,10 @@ class Lake:
             if other != folder:
                 remove_folder(other)
 
-    def collected_ids(self) -> list[str]:
-        return [folder.name for folder in finished(self.root / "collected")]
+    def collected_ids(self, until: float | None = None) -> list[str]:
+        """`until` leaves out those stored after that time."""
+        folders = finished(self.root / "collected")
+        return [folder.name for folder in folders if until is None or folder.stat().st_mtime <= until]
 
     def load(self, profile_ids: Collection[str]) -> dict[str, Profile]:
         collected = [folder for id in profile_ids if (folder := self.root / "collected" / id).exists()]

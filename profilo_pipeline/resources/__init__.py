@@ -49,9 +49,6 @@ class LakeResource(AtHome):
     def ingest(self, log: Callable[[str], object]) -> Ingested:
         return Inbox(self.settings).ingest(log) + self.profiles.ingest(find_runs(sources_at(self.profile_paths)), log)
 
-    def paths_to_ingest(self) -> list[Path]:
-        return [Inbox(self.settings).folder, *map(Path, self.profile_paths)]
-
     def all_example_files(self) -> list[Path]:
         return [*finished(self.settings.home / "examples", "*.jsonl"), *map(Path, self.example_files)]
 
@@ -82,9 +79,10 @@ class MlflowResource(AtHome):
 
     def champion_adapter(self) -> str | None:
         """Its key; None if there is none that today's prompts can be put to."""
+        from profilo_pipeline.evaluation.release import Release
         from profilo_pipeline.tracking import registry
 
-        champion = registry.champion(self.tracker().client)
+        champion = Release(self.settings, self.tracker().client, print).comparable_champion()
         return registry.adapter_key(champion) if champion else None
 
 

@@ -11,9 +11,14 @@ from profilo_pipeline.tracking.location import DAGSTER_SETTING, postgres_url
 
 _OURS = "# Profilo rewrites this file. Delete this line to keep changes of your own.\n"
 # Runs are not limited to one: those that train take turns by a lock, and the inbox need not wait for them.
+# A launch is tried again, because it can time out on a machine that is busy training.
 _CONFIGURATION = """\
 telemetry:
   enabled: false
+nux:
+  enabled: false
+run_queue:
+  max_user_code_failure_retries: 3
 retention:
   sensor:
     purge_after_days:

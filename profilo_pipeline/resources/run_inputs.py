@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import dagster as dg
+from msgspec.structs import replace
 
 from profilo_pipeline.resources import ComputeResource, LakeResource
 from profilo_pipeline.settings import Settings
-from profilo_pipeline.tracking.retraining import Inputs, LastRun
+from profilo_pipeline.tracking.retraining import Inputs, LastRun, profiles_key
 
 Configuration = dict[str, dict[str, Any]]
 
@@ -50,11 +51,10 @@ class RunInputs:
     compute: ComputeResource
     at_start: Inputs
 
-    def remember(self, trained_the_champion: bool) -> None:
+    def remember(self, ingested_at: float, trained_the_champion: bool) -> None:
         """An experiment that the gate refused does not become what the schedule repeats."""
         last = LastRun.load(self.lake.settings)
-        # The run ingests, so its profiles are those at its end. One counts in training only through its feedback.
-        inputs = self.at_start.with_profiles_of(self.lake.profiles)
+        inputs = replace(self.at_start, profiles=profiles_key(self.lake.settings, ingested_at))
         configuration = (
             last.configuration if last and not trained_the_champion else configuration_of(self.lake, self.compute)
         )

@@ -21,7 +21,7 @@ DEFAULT_KEEP = 6
 DAY_S = 86400
 # Long enough for the next weekly run to resume from one.
 CHECKPOINT_DAYS = 14
-_NOT_OURS = {"dagster", "mlflow-artifacts", "inbox", "examples"}
+_NOT_OURS = {"dagster", "mlflow-artifacts", "inbox", "examples", "results"}
 
 
 def versions_to_keep(settings: Settings) -> int:
@@ -32,7 +32,7 @@ def versions_to_keep(settings: Settings) -> int:
 
 
 def prune(settings: Settings, tracker: Tracker, in_use: Collection[str]) -> dict[str, int]:
-    """`in_use` are the keys of adapters and datasets that the assets now stand for. Returns what went, by kind."""
+    """`in_use` are the keys of the adapters, datasets and benchmark of this run. Returns what went, by kind."""
     home, versions = settings.home, registry.versions(tracker.client)
     champion, served = registry.champion(tracker.client), Deployment.load(settings)
     current = {str(champion.version) if champion else None, served.model_version if served else None}
@@ -50,6 +50,7 @@ def prune(settings: Settings, tracker: Tracker, in_use: Collection[str]) -> dict
             remove_folder(copy)
     doomed = [folder for folder in finished(home / "adapters") if folder.name not in adapters]
     doomed += [folder for folder in finished(home / "datasets") if folder.name not in datasets]
+    doomed += [folder for folder in finished(home / "benchmarks") if folder.is_dir() and folder.name not in in_use]
     doomed += [
         folder
         for folder in finished(home / "checkpoints")
@@ -57,6 +58,9 @@ def prune(settings: Settings, tracker: Tracker, in_use: Collection[str]) -> dict
     ]
     for folder in doomed:
         remove_folder(folder)
+    for file in finished(home / "replies", "*.json"):
+        if file.stem.removesuffix("-base") not in adapters:
+            file.unlink()
     return dict(Counter(folder.parent.name for folder in doomed))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from profilo_pipeline.errors import InputError
 from profilo_pipeline.examples.feedback import all_feedback
@@ -29,14 +30,12 @@ class Inputs(msgspec.Struct, frozen=True):
 
     @classmethod
     def now(cls, settings: Settings, recipe: object, example_files: Iterable[Path]) -> "Inputs":
-        stored = set(Lake(settings).collected_ids())
         # Saying the same again later is no change.
-        said = [msgspec.structs.replace(each, at=None) for id, each in all_feedback(settings).items() if id in stored]
+        said = [replace(each, at=None) for each in all_feedback(settings).values() if each.origin != "pair"]
         examples = sorted(map(_digest, example_files))
-        return cls(fingerprint(stored), fingerprint(said), fingerprint(examples), fingerprint(recipe, PROMPT_VERSION))
-
-    def with_profiles_of(self, lake: Lake) -> "Inputs":
-        return msgspec.structs.replace(self, profiles=fingerprint(set(lake.collected_ids())))
+        return cls(
+            profiles_key(settings), fingerprint(said), fingerprint(examples), fingerprint(recipe, PROMPT_VERSION)
+        )
 
     def changed_since(self, earlier: "Inputs") -> list[str]:
         return [name for name in self.__struct_fields__ if getattr(self, name) != getattr(earlier, name)]
@@ -72,6 +71,15 @@ def next_retraining(settings: Settings) -> datetime | None:
         return None
     announced = read_record(file, _Announcement)
     return announced.due if datetime.now(UTC) - announced.at < _DAEMON_GONE_AFTER else None
+
+
+def profiles_key(settings: Settings, until: float | None = None) -> str:
+    """Of what a run may add itself: the lake's profiles and the labels of its workloads' pairs, up to a time."""
+    pairs = [each for each in all_feedback(settings).values() if each.origin == "pair"]
+    labels = {
+        each.profile_id: each.bottleneck for each in pairs if not (until and each.at and each.at.timestamp() > until)
+    }
+    return fingerprint(Lake(settings).collected_ids(until), labels)
 
 
 def _digest(file: Path) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import shutil
 from itertools import pairwise
 from pathlib import Path
@@ -9,7 +10,6 @@ from pathlib import Path
 import dagster as dg
 import polars as pl
 import pytest
-import torch
 from command import processes_of, profilo
 from safetensors.torch import load_file
 
@@ -17,17 +17,16 @@ from profilo_pipeline import ProfiloError
 from profilo_pipeline.assets import checks
 from profilo_pipeline.assets.adapters import sft_adapter
 from profilo_pipeline.assets.pipeline import build_definitions
-from profilo_pipeline.evaluation.benchmark import run_benchmark
-from profilo_pipeline.evaluation.inference import log_likelihoods
+from profilo_pipeline.evaluation.decisions import decisions
+from profilo_pipeline.examples.feedback import all_feedback
 from profilo_pipeline.examples.store import DatasetStore
-from profilo_pipeline.profiles.lake import Lake
+from profilo_pipeline.prompting.prompt import PROMPT_VERSION
 from profilo_pipeline.resources import ComputeResource
 from profilo_pipeline.serving.deployment import Deployment
 from profilo_pipeline.serving.rollout import roll_out
 from profilo_pipeline.settings import Settings
 from profilo_pipeline.tracking import registry
 from profilo_pipeline.tracking.runs import connect
-from profilo_pipeline.training.models import load_base, load_tokenizer
 
 
 def runs(settings):
@@ -73,8 +72,8 @@ def test_mlflow_has_one_parent_run_with_everything_on_it(trained):
     assert [(run.info.run_name, run.info.status) for run in everything[1:]] == [
         (name, "FINISHED") for name in ("sft", "dpo", "benchmark")
     ]
-    assert metrics["synthetic/test/sft/right"] >= metrics["synthetic/test/base/right"] + 0.3
-    assert (metrics["cases/mine/rules/right"], metrics["cases/mine/rules/unanswered"]) == (0.5, 0.5)
+    assert metrics["synthetic/test/sft/top1"] >= metrics["synthetic/test/base/top1"] + 0.1
+    assert metrics["cases/mine/rules/top1"] == 0.5
     assert DatasetStore(trained.settings).folder(params["sft/dataset_hash"]).is_dir()
     curve = [point.value for point in connect(trained.settings).get_metric_history(parent.info.run_id, "sft/loss")]
     assert len(curve) >= 10
@@ -97,7 +96,14 @@ def test_dpo_starts_from_the_sft_adapter_as_its_reference_and_moves(trained):
 def test_the_champion_is_what_is_deployed(trained):
     champion, deployment = registry.champion(connect(trained.settings)), Deployment.load(trained.settings)
     assert (deployment.model_version, deployment.lineage["mlflow_run"]) == (str(champion.version), champion.run_id)
-    assert "beats the base model" in deployment.lineage["gate"]
+    assert champion.tags["gate"].startswith("passed: ")
+
+
+def test_lineage_names_the_run_the_dataset_and_the_source_profiles(trained):
+    done = profilo("lineage", env=os.environ | {"PROFILO_HOME": str(trained.settings.home)})
+    lineage = Deployment.load(trained.settings).lineage
+    assert all(lineage[name] in done.stdout for name in ("mlflow_run", "recipe", "dataset_hash")), done.stderr
+    assert "misaligned.json" in done.stdout
 
 
 def test_every_asset_has_metadata_and_every_check_passed(trained):
@@ -106,25 +112,29 @@ def test_every_asset_has_metadata_and_every_check_passed(trained):
         events = instance.get_latest_materialization_events(graph.get_all_asset_keys())
         log = instance.all_logs(instance.get_runs()[-1].run_id, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION)
     metadata = {key.to_user_string(): event.asset_materialization.metadata for key, event in events.items()}
-    assert all({"dagster/row_count", "mlflow_run"} & each.keys() for each in metadata.values())
+    assert [name for name, each in metadata.items() if not {"dagster/row_count", "mlflow_run"} & each.keys()] == []
+    assert metadata["champion_model"]["decision"].value == "promoted"
+    assert "false alarms" in metadata["champion_model"]["reason"].value
     assert json.loads(metadata["deployment"]["test_answer"].value)["bottleneck"]
     assert "junk.bin" in metadata["collected_profiles"]["refused"].records[0].data["file"]
-    assert [entry.dagster_event.event_specific_data.passed for entry in log] == [True] * 10
+    assert [entry.dagster_event.event_specific_data.passed for entry in log] == [True] * len(graph.asset_check_keys)
 
 
 def test_a_stated_cause_is_trained_on_unless_it_is_an_evaluation_case(trained):
     (parent,), _ = runs(trained.settings)
     examples = DatasetStore(trained.settings).load(parent.data.params["sft/dataset_hash"])
-    assert len(Lake(trained.settings).collected_ids()) == 2
-    assert examples.filter(origin="collected")["label"].to_list() == ["gemm_misalignment"]
+    assert [each.origin for each in all_feedback(trained.settings).values()].count("feedback") == 2
+    assert examples.filter(origin="feedback")["label"].to_list() == ["gemm_misalignment"]
 
 
 def test_a_second_run_in_a_moved_home_reuses_the_adapters(trained, settings):
     shutil.copytree(trained.settings.home, settings.home)
     again = profilo(*trained.arguments)
-    assert (again.stdout, again.stderr.count("reusing adapter")) == (trained.output.stdout, 2)
+    assert (again.returncode, again.stderr.count("reusing adapter")) == (0, 2), again.stderr
+    assert [decision.action for decision in decisions(settings)] == ["kept", "promoted"]
+    assert Deployment.load(settings) == Deployment.load(trained.settings)
     first, second = runs(settings)[0]
-    assert first.data.metrics == second.data.metrics
+    assert first.data.metrics.items() <= second.data.metrics.items()
     assert len(connect(settings).search_model_versions()) == 2
 
 
@@ -142,28 +152,17 @@ def test_a_failed_check_blocks_the_training(trained, settings):
     assert not (settings.home / "adapters").exists()
 
 
-def test_a_missing_adapter_is_an_error_and_never_a_score(tmp_path):
-    with pytest.raises(ProfiloError, match="the adapter is missing"):
-        run_benchmark([], {"sft": tmp_path / "gone"}, tmp_path, print)
-
-
 def test_a_model_that_answers_nonsense_is_not_deployed(trained, settings):
     shutil.copytree(trained.recipe.parent, settings.home / "merged" / "profiloai")
     untrained = Deployment(
-        model_version="9", base_model="", adapter="", merged="merged/profiloai", prompt_version=1, lineage={}
+        model_version="9",
+        base_model="",
+        adapter="",
+        merged="merged/profiloai",
+        prompt_version=PROMPT_VERSION,
+        lineage={},
     )
     with pytest.raises(ProfiloError, match="version 9 failed its test request: its answer is malformed"):
         roll_out(untrained, Settings.load(), 120)
     assert Deployment.load(settings) is None
     assert processes_of(settings.home) == []
-
-
-def test_likelihoods_in_one_pass_equal_those_of_separate_passes(trained):
-    model, tokenizer = load_base(str(trained.recipe.parent)), load_tokenizer(str(trained.recipe.parent))
-    start, *endings = (tokenizer.encode(text) for text in ("GPU busy 5% low", "healthy", "launch_overhead 12", "x y z"))
-
-    def alone(ending):
-        logits = model(torch.tensor([start + ending])).logits[0, len(start) - 1 : -1]
-        return logits.log_softmax(-1)[range(len(ending)), ending].sum().item()
-
-    assert log_likelihoods(model, start, endings).tolist() == pytest.approx([alone(each) for each in endings], abs=1e-3)

@@ -1,0 +1,77 @@
+"""`profilo feedback`."""
+
+import sys
+from typing import Any
+
+import click
+
+from profilo_pipeline.diagnosis.catalogue import bottlenecks
+from profilo_pipeline.diagnosis.rendering.wording import printable
+from profilo_pipeline.errors import InputError
+from profilo_pipeline.examples.feedback import Feedback, all_feedback, forget_feedback, give_feedback, record_feedback
+from profilo_pipeline.profiles.lake import Lake
+from profilo_pipeline.profiles.profile import Profile
+from profilo_pipeline.profiles.reading import read_run, sources_at
+from profilo_pipeline.profiles.source import Source
+from profilo_pipeline.serving.engine import Consultation
+from profilo_pipeline.settings import Settings
+
+
+@click.command()
+@click.argument("paths", nargs=-1)
+@click.option("--right", is_flag=True, help="The diagnosis is right.")
+@click.option("--cause", type=click.Choice(list(bottlenecks())), metavar="BOTTLENECK", help="The true bottleneck.")
+@click.option("--speedup", type=float, help="The whole run's time before the fix over its time after, as in 1.4.")
+@click.option("--note", default="", help="Kept with it, and never trained on.")
+@click.option("--gpu", metavar="NAME", help="As given to `profilo diagnose`.")
+@click.option("--forget", is_flag=True, help="Withdraw what was said of this run.")
+def feedback(
+    paths: tuple[str, ...],
+    right: bool,
+    cause: str | None,
+    speedup: float | None,
+    note: str,
+    gpu: str | None,
+    forget: bool,
+) -> None:
+    """Say whether a run's diagnosis was right, for the next retraining. Without arguments, list what was said.
+
+    The run is its files, - for standard input, or its id in the lake.
+    """
+    settings = Settings.load()
+    if not (paths or right or cause or forget or speedup is not None or note):
+        click.echo("\n".join(map(_line, all_feedback(settings).values())) or "There is no feedback yet.")
+        return
+    if not paths or [right, cause is not None, forget].count(True) != 1:
+        raise click.UsageError("give a run, and one of --right, --cause and --forget")
+    lake, run = Lake(settings), None
+    if len(paths) == 1 and paths[0] in {*lake.collected_ids(), *all_feedback(settings)}:
+        profile_id = paths[0]
+    else:
+        piped = [Source.from_text(sys.stdin.buffer.read(), "standard input")] if "-" in paths else []
+        run = read_run([*sources_at(path for path in paths if path != "-"), *piped])
+        profile_id = run.id
+    if forget:
+        if profile_id not in all_feedback(settings):
+            raise InputError(f"{paths[0]}: has no feedback")
+        forget_feedback(settings, profile_id)
+        click.echo(f"Forgot the feedback on {profile_id}.")
+        return
+    details = _diagnosis(run.profile if run else lake.load([profile_id])[profile_id], gpu)
+    details |= {"measured_speedup": speedup, "note": note}
+    if run:
+        give_feedback(settings, run, cause or details["said"], **details)
+    else:
+        record_feedback(settings, Feedback(profile_id, cause or details["said"], **details))
+    click.echo(_line(all_feedback(settings)[profile_id]))
+
+
+def _diagnosis(profile: Profile, gpu: str | None) -> dict[str, Any]:
+    report = Consultation(profile, "auto", gpu).report()
+    return {"said": report.findings[0].bottleneck, "model_version": report.model_version}
+
+
+def _line(given: Feedback) -> str:
+    said = "as Profilo said" if given.said == given.bottleneck else given.said and f"Profilo said {given.said}"
+    speedup = given.measured_speedup and f"{given.measured_speedup:.2f}x measured"
+    return printable(f"{given.profile_id}  {'; '.join(filter(None, (given.bottleneck, said, speedup, given.note)))}")

@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from profilo_pipeline import InputError
+from profilo_pipeline.cli import profilo
+from profilo_pipeline.examples.feedback import Feedback, all_feedback, record_feedback
+from profilo_pipeline.profiles.lake import Lake
+
+PASTE = "Data loading: 60%\nGPU utilization: 38%"
+
+
+def command(*arguments, stdin=None):
+    return CliRunner().invoke(profilo, arguments, stdin, catch_exceptions=False)
+
+
+def test_feedback_is_stored_with_its_profile_and_the_latest_word_stands(settings):
+    command("feedback", "-", "--right", stdin=PASTE)
+    (first,) = all_feedback(settings).values()
+    assert (first.bottleneck, first.said) == ("dataloader_stall", "dataloader_stall")
+    assert Lake(settings).collected_ids() == [first.profile_id]
+    command("feedback", first.profile_id, "--cause", "host_sync", "--speedup", "1.4", "--note", "api_key=abc")
+    listed = f"{first.profile_id}  host_sync; Profilo said dataloader_stall; 1.40x measured; api_key=[masked]\n"
+    assert command("feedback").output == listed
+    command("feedback", first.profile_id, "--forget")
+    assert all_feedback(settings) == {}
+
+
+@pytest.mark.parametrize("speedup", ["0", "-2", "nan", "inf"])
+def test_an_impossible_gain_stores_nothing(settings, speedup):
+    with pytest.raises(InputError, match="a speed-up is"):
+        command("feedback", "-", "--right", "--speedup", speedup, stdin=PASTE)
+    assert (all_feedback(settings), Lake(settings).collected_ids()) == ({}, [])
+
+
+@pytest.mark.parametrize("feedback", [Feedback("../home", "healthy"), Feedback("abc", "gremlins")])
+def test_an_unknown_cause_or_a_path_for_an_id_is_refused(settings, feedback):
+    with pytest.raises(InputError):
+        record_feedback(settings, feedback)
+
+
+@pytest.mark.parametrize(
+    "arguments", [["feedback"], ["ingest", "in.txt"], ["query", "SELECT 1"], ["lineage"], ["rollback"], ["run"]]
+)
+def test_a_command_refuses_a_newer_home_and_writes_nothing_to_it(settings, arguments):
+    Path("in.txt").write_text(PASTE)
+    (settings.open_home() / "home.json").write_text('{"format_version": 2}')
+    with pytest.raises(InputError, match="has format 2, and this Profilo reads up to 1; upgrade it"):
+        command(*arguments)
+    assert [each.name for each in settings.home.iterdir()] == ["home.json"]
