@@ -9,7 +9,7 @@ from profilo_pipeline.resources import ComputeResource, LakeResource, MlflowReso
 from profilo_pipeline.storage import fingerprint
 from profilo_pipeline.training.adapters import Metrics, record_of
 from profilo_pipeline.training.checkpoints import last_whole
-from profilo_pipeline.training.job import Job, train_once
+from profilo_pipeline.training.job import Job
 
 GROUP = "training"
 _SHOWN = ("loss", "eval_loss", "eval_label_accuracy", "train_runtime", "tokens_per_s", "peak_memory_gib")
@@ -81,7 +81,7 @@ def _train(
 
         stage.log_params({"recipe": compute.recipe_name, **shared, f"{name}/reused": reused})
         stage.log_params({f"{name}/{parameter}": value for parameter, value in own.items()})
-        train_once(job, on_metrics)
+        compute.train(context, job, on_metrics)
         lineage = {"stage": name, "recipe": compute.recipe_name, "dataset_hash": splits.name}
         version = register(stage, job.adapter, lineage)
     return dg.Output(

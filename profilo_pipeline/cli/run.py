@@ -11,6 +11,7 @@ from profilo_pipeline.settings import SERVED_MODEL_NAME, Settings
 @click.option("--base-model", help="A name on the hub or a folder; by default BASE_MODEL, or the recipe's.")
 @click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change a recipe's value: sft.epochs=2.")
 @click.option("--profiles", multiple=True, type=click.Path(exists=True), help="A tree of profiles to ingest first.")
+@click.option("--examples", multiple=True, metavar="FILE", help="A JSONL file of labelled examples to train on.")
 @click.option("--cases", multiple=True, metavar="FILE...", help="JSONL files of labelled cases to score as well.")
 @click.argument("more_cases", nargs=-1, metavar="")
 def run(
@@ -18,6 +19,7 @@ def run(
     base_model: str | None,
     overrides: tuple[str, ...],
     profiles: tuple[str, ...],
+    examples: tuple[str, ...],
     cases: tuple[str, ...],
     more_cases: tuple[str, ...],
 ) -> None:
@@ -27,14 +29,17 @@ def run(
     # Here, so that `profilo --help` does not wait for Dagster.
     from profilo_pipeline.assets.pipeline import run_pipeline
     from profilo_pipeline.evaluation.tables import table
+    from profilo_pipeline.examples.cases import load_examples
     from profilo_pipeline.resources import ComputeResource, LakeResource
     from profilo_pipeline.serving.processes import stop_on_signals
 
-    lake = LakeResource(profile_paths=list(profiles), case_files=[*cases, *more_cases])
+    lake = LakeResource(profile_paths=list(profiles), example_files=list(examples), case_files=[*cases, *more_cases])
     compute = ComputeResource(recipe=recipe, base_model=base_model, overrides=list(overrides))
     # A typing mistake should be refused now, and not after the training.
     compute.load_recipe()
+    compute.process_count()
     lake.cases()
+    load_examples(lake.all_example_files())
     stop_on_signals()
     outcome = run_pipeline(Settings.load(), {"lake": lake, "compute": compute})
     if outcome.scores:

@@ -1,16 +1,22 @@
 """What is trained, and where."""
 
+import shlex
+import sys
 from pathlib import Path
 
+import dagster as dg
 from pydantic import Field
 
 from profilo_pipeline.errors import InputError
 from profilo_pipeline.resources.home import AtHome
+from profilo_pipeline.resources.slurm_training import train_on_slurm
+from profilo_pipeline.training.adapters import OnMetrics
+from profilo_pipeline.training.job import Job, train_once
 from profilo_pipeline.training.recipe import Recipe, load_recipe
 
 
 class ComputeResource(AtHome):
-    """What is trained. The device is detected."""
+    """What is trained, here or as a SLURM job. The device is detected."""
 
     recipe: str | None = Field(default=None, description="A bundled recipe or a YAML file. Overrides PROFILO_RECIPE.")
     base_model: str | None = Field(default=None, description="Overrides BASE_MODEL and the recipe.")
@@ -31,6 +37,21 @@ class ComputeResource(AtHome):
         if count and not (count.isdecimal() and int(count)):
             raise InputError(f"PROFILO_TRAIN_PROCESSES or processes: {count!r} is not a whole number above 0")
         return int(count) if count else None
+
+    def train(self, context: dg.AssetExecutionContext, job: Job, on_metrics: OnMetrics) -> None:
+        """SLURM is not set from the launchpad, where anyone who can open the UI could then run any command."""
+        options = self._words("PROFILO_TRAIN_SLURM")
+        if options and not job.adapter.exists():
+            python = self._words("PROFILO_TRAIN_PYTHON") or [sys.executable]
+            train_on_slurm(context, job, options, python, on_metrics)
+        else:
+            train_once(job, on_metrics)
+
+    def _words(self, setting: str) -> list[str]:
+        try:
+            return shlex.split(self.settings.value(setting) or "")
+        except ValueError as error:
+            raise InputError(f"{setting}: {error}") from error
 
     def adapter(self, key: str) -> Path:
         return self.settings.open_home() / "adapters" / key

@@ -1,0 +1,99 @@
+"""A training as a SLURM job, through Dagster Pipes. The node must see the home folder at the same path."""
+
+import shlex
+import time
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import dagster as dg
+import msgspec
+
+from profilo_pipeline.collection.jobs import slurm
+from profilo_pipeline.collection.jobs.running import LiveOutput
+from profilo_pipeline.errors import ProfiloError
+from profilo_pipeline.profiles.secrets import mask
+from profilo_pipeline.storage import write_file
+from profilo_pipeline.training.adapters import OnMetrics
+from profilo_pipeline.training.job import Job
+
+# For what the node wrote last to show on a shared file system.
+SETTLING_S = 3
+
+
+def train_on_slurm(
+    context: dg.AssetExecutionContext, job: Job, options: Sequence[str], python: Sequence[str], on_metrics: OnMetrics
+) -> None:
+    folder = Path(job.home, "logs", "training", job.key)
+    log = folder / "logs" / "job.log"
+    # A run that was killed could not cancel its job. The new one resumes from that one's checkpoint.
+    if _cancel(folder, context.log.info):
+        while folder in slurm.queue():
+            time.sleep(1)
+    write_file(log, b"")
+    live, cause, relayed = LiveOutput(context.log.info), None, 0
+    with dg.open_pipes_session(
+        context,
+        dg.PipesFileContextInjector(str(folder / "context.json")),
+        dg.PipesFileMessageReader(str(folder / "messages.jsonl")),
+        extras={"job": msgspec.to_builtins(job)},
+    ) as session:
+        write_file(folder / "job.sh", _script(job, session.get_bootstrap_env_vars(), python).encode())
+        # SLURM expands % in the whole path, even if it is given a relative one.
+        output = f"--output={log}".replace("%", "%%")
+        with closing(_running(folder, [*options, output], context.log.info)) as polls:
+            for _ in polls:
+                live.follow(folder)
+                for message in session.get_custom_messages()[relayed:]:
+                    relayed += 1
+                    if "error" in message:
+                        cause = message["error"]
+                    else:
+                        on_metrics(message["step"], message["metrics"])
+        live.follow(folder, to_the_end=True)
+        started = session.message_handler.received_opened_message
+    if not job.adapter.exists():
+        raise ProfiloError(f"the SLURM job made no adapter ({cause or _guess_cause(folder, log, started)}); see {log}")
+
+
+def _guess_cause(folder: Path, log: Path, started: bool) -> str:
+    """A worker that started reports its own errors, unless it is killed. One that could not start leaves a line."""
+    output = mask(log.read_text(errors="replace")).strip()
+    if started or not output or "CANCELLED AT" in output:
+        return slurm.why_ended(folder)
+    return output.rpartition("\n")[2]
+
+
+def _script(job: Job, environment: Mapping[str, str], python: Sequence[str]) -> str:
+    """Options on sbatch's command line override the ones here."""
+    lines = [
+        "#!/bin/sh",
+        f"#SBATCH --job-name=profilo-{job.key} --nodes=1 --ntasks=1 --open-mode=append",
+        *(f"export {name}={shlex.quote(value)}" for name, value in environment.items()),
+        f"exec {shlex.join(python)} -u -m profilo_pipeline.training.worker",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _running(folder: Path, options: Sequence[str], log: Callable[[str], object]) -> Generator[None, None, None]:
+    """Submit the job and yield now and then until it has ended. If the caller stops first, the job is cancelled."""
+    try:
+        slurm.submit(folder, *options)
+        seen, pause = None, 0.5
+        while queued := slurm.queue().get(folder):
+            if queued != seen:
+                log(str(queued))
+            seen, pause = queued, min(1.1 * pause, slurm.LONGEST_POLL_S)
+            yield
+            time.sleep(pause)
+    finally:
+        _cancel(folder, log)
+    time.sleep(SETTLING_S)
+    yield
+
+
+def _cancel(folder: Path, log: Callable[[str], object]) -> bool:
+    if queued := slurm.queue().get(folder):
+        slurm.cancel(queued)
+        log(f"cancelled SLURM job {queued.id}")
+    return queued is not None
