@@ -4,12 +4,16 @@ import json
 import random
 
 import msgspec
+import pytest
+import torch
 from safetensors.torch import load_file
 
 from profilo_pipeline.prompting.answer import Answer
 from profilo_pipeline.prompting.prompt import as_messages
 from profilo_pipeline.training.job import Job, train_once
 from profilo_pipeline.training.recipe import load_recipe
+
+without_a_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="compares in fp32, or starts CPU processes")
 
 LABELS = ("healthy", "host_sync", "host_device_transfer", "launch_overhead")
 SMALL = ("sft.epochs=1", "sft.batch_size=4", "dpo.batch_size=4", "dpo.learning_rate=1e-3")

@@ -6,7 +6,7 @@ import pytest
 from command import processes_of
 from msgspec.structs import replace
 from training_assets import Run, under_way
-from training_jobs import curve, distance, run, small_job
+from training_jobs import curve, distance, run, small_job, without_a_gpu
 
 from profilo_pipeline import ProfiloError
 from profilo_pipeline.serving.processes import wait_until
@@ -14,6 +14,7 @@ from profilo_pipeline.training.checkpoints import SCRATCH, last_whole
 from profilo_pipeline.training.job import train_once
 
 
+@without_a_gpu
 @pytest.mark.parametrize("stage", ["sft", "dpo"])
 def test_resuming_gives_the_adapter_and_curve_of_an_unbroken_training(stage, tiny_recipe, settings):
     job = small_job(tiny_recipe, settings.home, stage)
@@ -38,7 +39,7 @@ def test_resuming_gives_the_adapter_and_curve_of_an_unbroken_training(stage, tin
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("processes", ["1", "2"])
+@pytest.mark.parametrize("processes", ["1", pytest.param("2", marks=without_a_gpu)])
 def test_a_run_after_sigkill_resumes(processes, tiny_recipe, settings, monkeypatch):
     monkeypatch.setenv("PROFILO_TRAIN_PROCESSES", processes)
     with under_way(tiny_recipe, "sft.epochs=20") as process:
@@ -69,6 +70,7 @@ def test_a_loss_that_is_not_finite_fails_the_asset(tiny_recipe, overflowing_mode
 
 
 @pytest.mark.full
+@without_a_gpu
 def test_the_error_of_one_of_several_processes_reaches_the_user(tiny_recipe, overflowing_model, settings):
     job = small_job(tiny_recipe, settings.home, base_model=overflowing_model)
     with pytest.raises(ProfiloError, match=r"^the loss is (nan|inf) at step 1"):

@@ -6,13 +6,15 @@ from pathlib import Path
 import pytest
 import tiny_model
 import torch
-from training_jobs import curve, distance, run, small_job
+from training_jobs import curve, distance, run, small_job, without_a_gpu
 from transformers import set_seed
 from trl import SFTConfig, SFTTrainer
 
 from profilo_pipeline.training import models, trainers
 from profilo_pipeline.training.packing import Pack
 from profilo_pipeline.training.weighted_sft import ending_at_names, name_tokens
+
+pytestmark = without_a_gpu
 
 
 @pytest.mark.parametrize("model_type", ["llama", "qwen2"])
