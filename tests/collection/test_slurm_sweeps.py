@@ -117,6 +117,15 @@ def test_omnistat_surrounds_the_job_and_options_are_quoted(settings, monkeypatch
     assert "omnistat" in Lake(settings).query("SELECT formats FROM profiles").item()
 
 
+def test_partitions_and_node_counts_are_swept():
+    file = registry(net='echo "performance: $NNODES $SLURM_JOB_PARTITION"')
+    common = ["collect", "--registry", file, "--cluster", cluster(), "--results", "results", "--no-check"]
+    for swept in ("--partition debug --partition long", "--partition wide --nodes 1 --nodes 2"):
+        assert profilo(*common, *swept.split()).returncode == 0
+    seen = [(row["metric"], float(row["performance"])) for row in perf()]
+    assert seen == [("debug", 1), ("long", 1), ("wide", 1), ("wide", 2)]
+
+
 def test_what_sbatch_refuses_is_said(settings):
     with pytest.raises(ProfiloError, match=r"job.sh: was not accepted .*Invalid partition"):
         collect(settings, registry(net=""), cluster=load_cluster(cluster(), print), partitions=["absent"])

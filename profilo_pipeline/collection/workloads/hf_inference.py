@@ -20,7 +20,7 @@ def main() -> None:
     seconds(generate, 1)
     tokens = config["iterations"] * config["batch_size"] * config["output_len"]
     speed = tokens / seconds(generate, config["iterations"])
-    # One prompt and a few tokens show all that a longer generation would, in a small trace.
+    # The prefill and a few tokens show all that a longer generation would, in a small trace.
     profiled(generate)(min(config["output_len"], 8))
     print(f"performance: {speed:.5g} tokens/s")
 
