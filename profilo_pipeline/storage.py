@@ -30,13 +30,20 @@ def fingerprint(*parts: object) -> str:
 
 @contextmanager
 def full_disk_explained(path: Path) -> Iterator[None]:
-    """By the message, because Polars, SQLite and safetensors each have an error of their own for it."""
     try:
         yield
     except Exception as error:
-        if isinstance(error, ProfiloError) or not any(words in str(error) for words in _NO_ROOM):
+        if isinstance(error, ProfiloError) or not _is_for_lack_of_room(error, path):
             raise
         raise ProfiloError(f"{path}: the disk is full; what was stored before is intact") from error
+
+
+def _is_for_lack_of_room(error: Exception, path: Path) -> bool:
+    """By the message, because Polars, SQLite and safetensors each have an error of their own for it."""
+    if "disk I/O error" in str(error):
+        # All that SQLite says when it cannot grow its journal's index.
+        return shutil.disk_usage(next(each for each in (path, *path.parents) if each.exists())).free < 1 << 20
+    return any(words in str(error) for words in _NO_ROOM)
 
 
 def write_file(path: Path, data: bytes) -> None:

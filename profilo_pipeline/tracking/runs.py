@@ -1,6 +1,7 @@
 """One parent run a pipeline run, with a child for each stage."""
 
 import logging
+import os
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -25,6 +26,8 @@ def connect(settings: Settings) -> MlflowClient:
     logging.getLogger("mlflow.store").setLevel(logging.WARNING)
     if remote := remote_mlflow(settings):
         _require_answer(remote)
+        # Standard output is for results.
+        os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
     uri = store_uri(settings)
     return MlflowClient(uri, uri)
 

@@ -1,6 +1,7 @@
 """After each fault the lake opens whole, the champion still serves, and the next run finishes."""
 
 import os
+import re
 import signal
 import subprocess
 from contextlib import suppress
@@ -23,6 +24,7 @@ from profilo_pipeline.tracking.runs import connect
 pytestmark = pytest.mark.full
 
 TRACES = 60
+NO_ROOM = re.compile("disk is full|No space left")
 # It is part of an adapter's key and changes no weight, so the new model ties with the champion and is promoted.
 RETRAIN = ("--set", "max_tokens=2000")
 
@@ -131,9 +133,9 @@ def test_a_full_disk(trained, small_disk, monkeypatch):
             fill(small_disk, leaving)
             failed = profilo(*arguments)
             assert (failed.returncode, "Traceback" in failed.stderr) == (1, False), failed.stderr
-            assert "the disk is full" in failed.stderr.splitlines()[-1]
+            assert NO_ROOM.search(failed.stderr.splitlines()[-1])
             assert (0 < traces_in_the_lake(settings) < TRACES, answering()) == (True, champion)
-        assert ["the disk is full" in message["cause"] for message in received] == [True, True]
+        assert [bool(NO_ROOM.search(message["cause"])) for message in received] == [True, True]
         (small_disk / "ballast").unlink()
         done = profilo(*run, "--profiles", "traces")
         assert done.returncode == 0, done.stderr

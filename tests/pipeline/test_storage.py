@@ -115,7 +115,7 @@ def test_a_remote_mlflow_holds_the_runs_and_the_adapters(trained, settings, monk
         wait_for(server.is_ready, every_s=1)
         monkeypatch.setenv("PROFILO_MLFLOW_URI", url)
         done = profilo(*trained.arguments)
-        assert (done.returncode, done.stdout) == (0, trained.output.stdout), done.stderr
+        assert (done.returncode, url in done.stdout) == (0, False), done.stderr
         assert (mlflow_server(settings), list(settings.home.glob("mlflow*"))) == (None, [])
         step = json.loads(profilo("lineage", "--json").stdout)[0]
         assert (step["mlflow_url"].startswith(url), step["model_version"]) == (True, decisions(settings)[0].champion)

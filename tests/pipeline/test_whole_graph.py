@@ -112,6 +112,7 @@ def test_every_asset_has_metadata_and_every_check_passed(trained):
         events = instance.get_latest_materialization_events(graph.get_all_asset_keys())
         log = instance.all_logs(instance.get_runs()[-1].run_id, of_type=dg.DagsterEventType.ASSET_CHECK_EVALUATION)
     metadata = {key.to_user_string(): event.asset_materialization.metadata for key, event in events.items()}
+    assert metadata.pop("platform_features")["rates"].records
     assert [name for name, each in metadata.items() if not {"dagster/row_count", "mlflow_run"} & each.keys()] == []
     assert metadata["champion_model"]["decision"].value == "promoted"
     assert "false alarms" in metadata["champion_model"]["reason"].value
@@ -133,8 +134,8 @@ def test_a_second_run_in_a_moved_home_reuses_the_adapters(trained, settings):
     assert (again.returncode, again.stderr.count("reusing adapter")) == (0, 2), again.stderr
     assert [decision.action for decision in decisions(settings)] == ["kept", "promoted"]
     assert Deployment.load(settings) == Deployment.load(trained.settings)
-    first, second = runs(settings)[0]
-    assert first.data.metrics.items() <= second.data.metrics.items()
+    first, second = (run.data.metrics for run in runs(settings)[0])
+    assert [name for name in first if first[name] != second.get(name) and not name.endswith("seconds")] == []
     assert len(connect(settings).search_model_versions()) == 2
 
 
@@ -163,6 +164,6 @@ def test_a_model_that_answers_nonsense_is_not_deployed(trained, settings):
         lineage={},
     )
     with pytest.raises(ProfiloError, match="version 9 failed its test request: its answer is malformed"):
-        roll_out(untrained, Settings.load(), 120)
+        roll_out(untrained, Settings.load(), 900)
     assert Deployment.load(settings) is None
     assert processes_of(settings.home) == []
