@@ -62,7 +62,7 @@ def _role(deployment: Deployment) -> str:
     if deployment.leads_on:
         return f"It leads on these kinds of input: {', '.join(deployment.leads_on)}. Elsewhere it is a second opinion."
     return (
-        "It is a second opinion, and leads only where the rules cannot tell: real examples have not shown it as good."
+        "It is a second opinion, and leads only where the rules cannot tell, until real examples show it to be as good."
     )
 
 
