@@ -2,12 +2,11 @@
 
 from profilo_pipeline.profiles.profile import Profile
 
-KINDS = ("trace", "counters", "log", "text")
 _OF_KERNELS = {"rocprof-compute-text", "compiler-remarks"}
 
 
 def input_kind(profile: Profile) -> str:
-    """By the richest thing that it holds."""
+    """trace, counters, log or text, by the richest thing that it holds."""
     if "counters" in profile.tables or _OF_KERNELS.intersection(profile.formats):
         return "counters"
     if profile.tables.keys() & {"kernels", "operators", "host_calls"}:
