@@ -27,6 +27,7 @@ def settings(tmp_path, monkeypatch):
     for name in [name for name in os.environ if _is_setting(name)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PROFILO_HOME", str(tmp_path / "home"))
+    # Their labels depend on timings, and so then would every model that a test trains.
     monkeypatch.setenv("PROFILO_WORKLOADS", "none")
     monkeypatch.chdir(tmp_path)
     return Settings.load()
@@ -41,13 +42,13 @@ def corpus():
 
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
-    """A home folder after `profilo run`, with a tiny model, the default workloads, two stated causes and two cases."""
+    """A home folder after `profilo run`, with a tiny model, two stated causes and two cases."""
     import tiny_model
 
     folder = tmp_path_factory.mktemp("trained")
     recipe = tiny_model.build(folder / "model")
     environment = {name: value for name, value in os.environ.items() if not _is_setting(name)}
-    options = {"env": environment | {"PROFILO_HOME": str(folder / "home")}, "cwd": folder}
+    options = {"env": environment | {"PROFILO_HOME": str(folder / "home"), "PROFILO_WORKLOADS": "none"}, "cwd": folder}
     paste = SAMPLES / "pasted-metrics" / "loader.txt"
     profilo("ingest", SAMPLES / "torch-trace" / "misaligned.json", "--cause", "gemm_misalignment", **options)
     profilo("ingest", paste, "--cause", "dataloader_stall", **options)

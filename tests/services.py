@@ -21,6 +21,7 @@ from profilo_pipeline.settings import DEFAULT_PORTS, Settings
 
 VLLM = Path(os.environ.get("TEST_VLLM") or Path(__file__).parents[1] / ".vllm" / "vllm")
 START_TIMEOUT_S = 900
+STALL = "Data loading: 60%\nGPU utilization: 38%"
 RIGHT = {"bottleneck": "dataloader_stall", "evidence": ["loader wait"], "fix": "workers"}
 
 

@@ -11,13 +11,12 @@ import httpx
 import psutil
 import pytest
 from command import processes_of, profilo
-from services import START_TIMEOUT_S, copy_home, free_ports, profilo_up, scripted_model
+from services import STALL, START_TIMEOUT_S, copy_home, free_ports, profilo_up, scripted_model
 
 from profilo_pipeline import diagnose
 from profilo_pipeline.serving.deployment import Deployment
 from profilo_pipeline.serving.follow_up import follow_up
 from profilo_pipeline.serving.processes import Server, wait_until
-from profilo_pipeline.serving.rollout import TEST_INPUT
 from profilo_pipeline.serving.status import Status
 from profilo_pipeline.settings import DEFAULT_PORTS
 
@@ -69,7 +68,7 @@ def test_up_starts_without_a_champion_follows_the_deployment_restarts_and_leaves
         assert "none is deployed" in profilo("diagnose", PASTE, "--engine", "model").stderr
 
         assert profilo(*trained.arguments).returncode == 0
-        report = json.loads(profilo("diagnose", "-", "--engine", "model", "--json", stdin=TEST_INPUT).stdout)
+        report = json.loads(profilo("diagnose", "-", "--engine", "model", "--json", stdin=STALL).stdout)
         assert (report["engine"], report["model_version"]) == ("model", Deployment.load(settings).model_version)
         assert answers(up.settings.url("mlflow") + "/api/2.0/mlflow/registered-models/get?name=profiloai")
         assert "".join(follow_up(diagnose(PASTE, engine="rules"), "Why?"))
@@ -80,7 +79,7 @@ def test_up_starts_without_a_champion_follows_the_deployment_restarts_and_leaves
         wait_until(lambda: Status.of_running(settings).failure, START_TIMEOUT_S, "the report of the failure")
         assert "model ended with status -9" in diagnose(PASTE).engine_note
         wait_until(lambda: Status.of_running(settings).serving, START_TIMEOUT_S, "the model server")
-        assert diagnose(text=TEST_INPUT, engine="model").engine == "model"
+        assert diagnose(text=STALL, engine="model").engine == "model"
         for service in ("app", "dagster", "mlflow"):
             url = up.settings.url(service)
             wait_until(lambda url=url, service=service: child(up, service) and answers(url), START_TIMEOUT_S, service)

@@ -70,11 +70,15 @@ def failure_causes(instance: dg.DagsterInstance, run_id: str) -> list[str]:
 
     checks = [event.asset_check_evaluation_data for event in events(dg.DagsterEventType.ASSET_CHECK_EVALUATION)]
     return (
-        [f"{check.asset_key.to_user_string()}: {check.description}" for check in checks if not check.passed]
+        [f"{check.asset_key.to_user_string()}: {check.description}" for check in checks if _blocks(check)]
         or [f"{event.step_key}: {_cause(event)}" for event in events(dg.DagsterEventType.STEP_FAILURE)]
         or [_cause(event) for event in events(dg.DagsterEventType.ENGINE_EVENT) if event.engine_event_data.error][-1:]
         or [_cause(event) for event in events(dg.DagsterEventType.RUN_FAILURE)]
     )
+
+
+def _blocks(check: dg.AssetCheckEvaluation) -> bool:
+    return not check.passed and check.severity == dg.AssetCheckSeverity.ERROR
 
 
 def _cause(event: dg.DagsterEvent) -> str:

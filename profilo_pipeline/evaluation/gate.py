@@ -85,7 +85,10 @@ def _against_floors(own: Mapping[str, int], floors: Floors) -> list[Check]:
 def _against_champion(own: Mapping[str, int], its: Mapping[str, int]) -> list[Check]:
     if own["questions"] != its["questions"]:
         raise _Missing("the champion was asked other questions")
+    # More right answers must not be bought by guessing where the champion said that it cannot tell.
+    bad, its_bad = (each["wrong"] + each["unanswered"] for each in (own, its))
     return [
+        Check(bad <= its_bad, f"{bad} wrong or unusable to the champion's {its_bad}"),
         Check(
             (own["right"], -own["wrong"]) >= (its["right"], -its["wrong"]),
             f"{own['right']} right and {own['wrong']} wrong to the champion's {its['right']} and {its['wrong']}",

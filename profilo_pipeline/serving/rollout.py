@@ -21,7 +21,8 @@ from profilo_pipeline.serving.served import Served
 from profilo_pipeline.serving.status import Status
 from profilo_pipeline.settings import Settings
 
-TEST_INPUT = "Data loading: 60%\nGPU utilization: 38%"
+# The gate has judged the model. This finds a broken deployment, which answers none of them soundly.
+TEST_INPUTS = ("Data loading: 60%\nGPU utilization: 38%", "VGPRs: 220\nOccupancy: 20%", "All-reduce: 55%")
 
 
 def roll_out(deployment: Deployment, settings: Settings, start_timeout_s: float) -> Answer:
@@ -79,7 +80,10 @@ def _test(
     if served.is_vllm:
         adapters.load(deployment)
     try:
-        *_, reply = served.ask(gather(read_run([Source.from_text(TEST_INPUT)]).profile), "", deadline)
+        for text in TEST_INPUTS:
+            *_, reply = served.ask(gather(read_run([Source.from_text(text)]).profile), "", deadline)
+            with suppress(ModelError):
+                return reply.answer()
         return reply.answer()
     except ModelError:
         if served.is_vllm and not (previous and previous.adapter == deployment.adapter):

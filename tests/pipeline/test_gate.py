@@ -31,6 +31,7 @@ def test_the_best_that_passes_wins_and_only_the_gate_split_has_a_say(sft, dpo, w
         (score("dpo", 80, false_alarms=3), score("champion", 20, false_alarms=5), "false alarms on 3 of 10"),
         (score("dpo", 80), score("champion", 81), "80 right and 20 wrong to the champion's 81 and 19"),
         (score("dpo", 80), score("champion", 80, wrong=5), "80 right and 20 wrong to the champion's 80 and 5"),
+        (score("dpo", 81), score("champion", 80, wrong=5), "19 wrong or unusable to the champion's 5"),
         (score("dpo", 99, false_alarms=1), score("champion", 60, false_alarms=0), "1 false alarms to the champion's 0"),
         (score("dpo", 99, healthy=0, false_alarms=0), score("champion", 60), "no healthy run"),
         (score("dpo", 99, false_alarms=None), score("champion", 60), "dpo has no count of false_alarms"),

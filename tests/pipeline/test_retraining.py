@@ -19,29 +19,12 @@ from profilo_pipeline.storage import write_file
 from profilo_pipeline.tracking import registry
 from profilo_pipeline.tracking.runs import connect
 
-WORDS = [
-    "cache",
-    "copy",
-    "kernel",
-    "launch",
-    "memory",
-    "step",
-    "batch",
-    "grid",
-    "clock",
-    "rank",
-    "wait",
-    "sync",
-    "stream",
-    "tile",
-    "wave",
-    "power",
-]
+WORDS = "cache copy kernel launch memory step batch grid clock rank wait sync stream tile wave power"
 
 
 def team_note(number):
     """A form of report that the synthetic examples do not have, and that means all is well."""
-    return f"QQQ ZZZ {' '.join(Random(number).sample(WORDS, 4))} ZZZ QQQ"
+    return f"QQQ ZZZ {' '.join(Random(number).sample(WORDS.split(), 4))} ZZZ QQQ"
 
 
 def tell(settings, numbers):

@@ -6,11 +6,11 @@ import socket
 import pytest
 from command import processes_of
 from msgspec.structs import replace
-from services import START_TIMEOUT_S, copy_home, deploy, model_server
+from services import STALL, START_TIMEOUT_S, copy_home, deploy, model_server
 
 from profilo_pipeline import ProfiloError, diagnose
 from profilo_pipeline.serving.deployment import Deployment
-from profilo_pipeline.serving.rollout import TEST_INPUT, roll_out
+from profilo_pipeline.serving.rollout import roll_out
 
 
 @pytest.mark.parametrize(
@@ -49,5 +49,5 @@ def test_a_deployment_that_cannot_be_served_goes_back(trained, settings, monkeyp
         with pytest.raises(ProfiloError, match="cannot load the merged model"):
             roll_out(broken, settings, START_TIMEOUT_S)
         monkeypatch.setenv("PROFILO_MODEL_TIMEOUT", str(START_TIMEOUT_S))
-        assert diagnose(text=TEST_INPUT, engine="model").model_version == champion.model_version
+        assert diagnose(text=STALL, engine="model").model_version == champion.model_version
     assert (Deployment.load(settings), processes_of(settings.home)) == (champion, [])

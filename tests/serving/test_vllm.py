@@ -11,7 +11,7 @@ import httpx
 import msgspec
 import pytest
 from command import processes_of
-from services import RIGHT, START_TIMEOUT_S, copy_home, free_ports, model_server, use_vllm
+from services import RIGHT, STALL, START_TIMEOUT_S, copy_home, free_ports, model_server, use_vllm
 
 from profilo_pipeline import ModelError, ProfiloError, diagnose
 from profilo_pipeline.diagnosis.evidence.gather import gather
@@ -28,13 +28,13 @@ from profilo_pipeline.serving.engine import Consultation
 from profilo_pipeline.serving.follow_up import follow_up
 from profilo_pipeline.serving.model_server import start_model_server
 from profilo_pipeline.serving.processes import wait_until
-from profilo_pipeline.serving.rollout import TEST_INPUT, roll_out
+from profilo_pipeline.serving.rollout import roll_out
 from profilo_pipeline.serving.status import Capacity
 
 pytestmark = pytest.mark.full
 
 KEY = "k3y-of-the-test"
-PASTES = [TEST_INPUT, *(f"Data loading: {share}%" for share in (45, 70, 85))]
+PASTES = [STALL, *(f"Data loading: {share}%" for share in (45, 70, 85))]
 # By version: the adapter's rank, and all that it ever says.
 LESSONS = {
     "old": (16, RIGHT),
@@ -100,7 +100,7 @@ def versions(taught, settings, monkeypatch):
     return {name: Deployment(model_version=name, adapter=f"adapters/{name}", **common) for name in names}
 
 
-def answering(text=TEST_INPUT):
+def answering(text=STALL):
     """The version that answers, once its answer is seen to be that version's."""
     report = diagnose(text=text, engine="model")
     assert report.findings[0].bottleneck == LESSONS[report.model_version][1]["bottleneck"]
@@ -129,7 +129,7 @@ def across(change, diagnoses):
 
 
 def as_outsider(url, key=KEY):
-    messages = build_prompt(gather(profile_of(TEST_INPUT))).messages
+    messages = build_prompt(gather(profile_of(STALL))).messages
     request = {"model": "profiloai", "messages": messages, "temperature": 0, "max_tokens": 48}
     headers = {"Authorization": f"Bearer {key}"}
     reply = httpx.post(f"{url}/v1/chat/completions", json=request, headers=headers, timeout=START_TIMEOUT_S)
@@ -156,8 +156,8 @@ def test_champions_change_under_load_without_a_restart_and_a_bad_one_never_answe
         assert [log.name for log in (settings.home / "logs").iterdir()] == ["model.log"]
         assert KEY not in (settings.home / "logs" / "model.log").read_text() + str(processes_of(settings.home))
 
-        assert list(Consultation(profile_of(TEST_INPUT), "model").drafts())
-        assert "".join(follow_up(diagnose(text=TEST_INPUT), "Why?"))
+        assert list(Consultation(profile_of(STALL), "model").drafts())
+        assert "".join(follow_up(diagnose(text=STALL), "Why?"))
 
         # A higher rank than the server has room for: it is restarted, and `--engine model` waits.
         with ThreadPoolExecutor(1) as pool:
@@ -203,11 +203,11 @@ def test_a_vllm_on_another_host(versions, settings, monkeypatch, tmp_path):
         untrained = "".join(Endpoint(url, KEY).chat("base", messages, 9, Deadline(START_TIMEOUT_S), schema))
         assert untrained.startswith("{")
 
-        report = diagnose(text=f"{TEST_INPUT}\n" + "遅い " * 50_000, engine="model")
+        report = diagnose(text=f"{STALL}\n" + "遅い " * 50_000, engine="model")
         assert any("to fit its context" in warning for warning in report.warnings)
     finally:
         server.stop()
-    assert "no model server answers" in diagnose(text=TEST_INPUT).engine_note
+    assert "no model server answers" in diagnose(text=STALL).engine_note
 
 
 def test_the_served_adapter_gives_the_benchmarked_labels(trained, settings, monkeypatch):
