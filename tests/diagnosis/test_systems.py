@@ -78,8 +78,8 @@ def test_the_load_on_a_vllm_server(running, waiting, cache, bottleneck):
         ("Elementwise kernels: 60%", "torch.compile"),
         ("I use torch.compile.\nElementwise kernels: 60%", "graph_breaks"),
         ("This is without torch.compile.\nElementwise kernels: 60%", "torch.compile"),
-        ("A BF16 GEMM reaches 150 TFLOPS on an MI300X.", "TUNABLEOP"),
-        ("A BF16 GEMM reaches 150 TFLOPS on an MI300X with TunableOp.", "contiguous"),
+        ("A BF16 GEMM reaches 150 TFLOPS on an MI300X.\nGEMM: 4096x4096x4096", "TUNABLEOP"),
+        ("A BF16 GEMM reaches 150 TFLOPS on an MI300X with TunableOp.\nGEMM: 4096x4096x4096", "contiguous"),
     ],
 )
 def test_what_is_already_on_is_not_advised(text, advised):

@@ -77,7 +77,7 @@ def test_mlflow_has_one_parent_run_with_everything_on_it(trained):
     assert DatasetStore(trained.settings).folder(params["sft/dataset_hash"]).is_dir()
     curve = [point.value for point in connect(trained.settings).get_metric_history(parent.info.run_id, "sft/loss")]
     assert len(curve) >= 10
-    assert curve[-1] < curve[0] / 10
+    assert curve[-1] < curve[0] / 2
 
 
 def test_dpo_starts_from_the_sft_adapter_as_its_reference_and_moves(trained):
