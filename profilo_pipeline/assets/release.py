@@ -47,7 +47,11 @@ def champion_model(
         for verdict in decision.verdicts
         for check in verdict.checks
     ]
-    shown = {"decision": decision.action, "reason": decision.reason, "checks": metadata.table(pl.DataFrame(checks))}
+    shown: dict[str, Any] = {
+        "decision": decision.action,
+        "reason": decision.reason,
+        "checks": metadata.table(pl.DataFrame(checks)),
+    }
     if decision.champion is None:
         raise dg.Failure(f"there is no champion. {decision.reason}", shown)
     link = dg.MetadataValue.url(tracker.run_url(registry.get_version(tracker.client, decision.champion).run_id))

@@ -73,5 +73,5 @@ def _diagnosis(profile: Profile, gpu: str | None) -> dict[str, Any]:
 
 def _line(given: Feedback) -> str:
     said = "as Profilo said" if given.said == given.bottleneck else given.said and f"Profilo said {given.said}"
-    speedup = given.measured_speedup and f"{given.measured_speedup:.2f}x measured"
+    speedup = f"{given.measured_speedup:.2f}x measured" if given.measured_speedup else ""
     return printable(f"{given.profile_id}  {'; '.join(filter(None, (given.bottleneck, said, speedup, given.note)))}")

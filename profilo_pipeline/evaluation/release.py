@@ -22,6 +22,7 @@ from profilo_pipeline.serving.rollout import roll_out
 from profilo_pipeline.settings import Settings
 from profilo_pipeline.tracking import locks, registry
 from profilo_pipeline.training.adapters import record_of
+from profilo_pipeline.training.merged import merged_model, prune_merged
 from profilo_pipeline.training.recipe import Floors
 
 START_TIMEOUT_S = 900
@@ -128,14 +129,10 @@ class Release:
             raise
         self._tag(version, registry.DEPLOYED, version.tags.get(registry.DEPLOYED) or _now())
         self._tag(version, registry.REVERTED, None)
-        from profilo_pipeline.training.merged import prune_merged
-
         prune_merged(self.settings.home, keep=self.settings.home / planned.merged if planned.merged else None)
         return planned, answer
 
     def _plan(self, version: ModelVersion) -> Deployment:
-        from profilo_pipeline.training.merged import merged_model
-
         home, adapter = self.settings.home, registry.adapter_folder(self.client, version, self.settings)
         record = record_of(adapter)
         return Deployment(

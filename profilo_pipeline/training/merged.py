@@ -6,12 +6,14 @@ from pathlib import Path
 from profilo_pipeline.settings import SERVED_MODEL_NAME
 from profilo_pipeline.storage import finished, new_folder
 from profilo_pipeline.training.adapters import record_of
-from profilo_pipeline.training.models import load_adapted, load_tokenizer
 
 
 def merged_model(adapter: Path, home: Path) -> Path:
     folder = home / "merged" / adapter.name / SERVED_MODEL_NAME
     if not folder.exists():
+        # Here, so that a rollback behind vLLM does not wait for torch.
+        from profilo_pipeline.training.models import load_adapted, load_tokenizer
+
         with new_folder(folder) as draft:
             load_adapted(adapter).merge_and_unload().save_pretrained(draft)
             load_tokenizer(record_of(adapter).base_model).save_pretrained(draft)
