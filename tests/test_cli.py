@@ -77,3 +77,13 @@ def test_diagnosing_loads_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "polars" in loaded
     assert not {"torch", "mlflow", "dagster", "pandas", "duckdb"} & set(loaded)
+
+
+def test_labelling_at_ingest_keeps_what_was_said_unless_it_differs(settings):
+    Path("run.txt").write_text("Data loading: 60%\nGPU utilization: 38%")
+    profilo("feedback", "run.txt", "--right", "--speedup", "1.4")
+    profilo("ingest", "run.txt", "--cause", "dataloader_stall")
+    assert "1.40x measured" in profilo("feedback").stdout
+    assert "replaces dataloader_stall" in profilo("ingest", "run.txt", "--cause", "host_sync").stderr
+    assert "host_sync; Profilo said dataloader_stall" in profilo("feedback").stdout
+    assert profilo("ingest", "run.txt", "typo.txt").returncode == 2

@@ -13,6 +13,7 @@ from profilo_pipeline.profiles.source import Source
 _RECORDED = r"(job|app|job-status)\.yaml|perf\.csv|[^/]+\.json|logs/srun-.*|sysinfo/rocminfo.*|tools/.*"
 # A monitor's database, and the table that vLLM puts beside its trace.
 _BESIDES = r"tools/([^/]+/data/.*|pytorch-trace/.*\.txt)"
+_BEFORE_IT_RUNS = {"job.sh", "job.yaml", "app.yaml"}
 # PyTorch's tables add up the events of its trace, and differ from each other only in order. The best first.
 _SAME_EVENTS = ("tools/pytorch-trace/", "tools/pytorch-stats/gpu_", "tools/pytorch-stats/")
 
@@ -32,7 +33,8 @@ def split_jobs(sources: Sequence[Source]) -> tuple[list[list[Source]], list[Sour
             jobs[folder][path.relative_to(folder).as_posix()] = source
         else:
             others.append(source)
-    return [_profile_files(files) for files in jobs.values()], others
+    begun = (files for files in jobs.values() if files.keys() - _BEFORE_IT_RUNS)
+    return [_profile_files(files) for files in begun], others
 
 
 def _profile_files(files: dict[str, Source]) -> list[Source]:

@@ -150,3 +150,22 @@ def test_only_a_measured_gain_becomes_a_label(settings):
     record_feedback(settings, Feedback(gains["gains"].profile_id, "healthy"))
     collect(settings, file, tags=["gains"], reuse=True)
     assert all_feedback(settings)[gains["gains"].profile_id].bottleneck == "healthy"
+
+
+def test_a_script_that_was_saved_on_windows_runs_as_it_would_otherwise():
+    file = registry(
+        fails="set -e\r\nfalse\r\necho 'performance: 5 it/s'\r",
+        loops="for n in 7; do\r\necho performance: $n x\r\ndone\r",
+    )
+    profilo("collect", "--registry", file, "--results", "results")
+    assert [(row["status"], row["performance"]) for row in perf()] == [("FAILURE", ""), ("SUCCESS", "7.0")]
+
+
+def test_a_dry_run_is_no_result_and_a_misspelt_parameter_is_refused(settings):
+    arguments = ("collect", "--tags", "cnn", "--results", "results", "--dry-run", "--set")
+    assert "did you mean batch_size?" in profilo(*arguments, "batchsize=[8,16]").stderr
+    assert profilo(*arguments, "batch_size=[8,16]").returncode == 0
+    profilo("collect", "--registry", registry(good="echo 'performance: 2 x'"), "--results", "results")
+    assert list(index()["job", "workload"]) == ["good"]
+    profilo("ingest", *Path("results").glob("*-1"))
+    assert len(Lake(settings).collected_ids()) == 1

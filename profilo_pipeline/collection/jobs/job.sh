@@ -64,6 +64,8 @@ copy_scripts() (
   mkdir -p "$work"
   # The results may lie under the scripts' own folder.
   tar -chC "$scripts" --exclude=./.{git,venv,env,profilo} --exclude-tag-all=.profilo-job . | tar -xC "$work" || exit
+  # In a script that was saved on Windows, bash would pass over `set -e` and report a failure as a success.
+  grep -rlIZ --include='*.sh' $'\r$' "$work" | xargs -0r sed -i 's/\r$//'
   [[ -z $multiple_results ]] || rm -f -- "$work/${multiple_results##*/}"
 )
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -46,6 +47,10 @@ class Workload(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         return Path(self.file).parent / Path(relative).expanduser()
 
     def with_parameters(self, changes: Mapping[str, Any]) -> "Workload":
+        # A bundled workload would ignore a misspelt one, and report its default under the swept values.
+        for name in {name.replace("-", "_") for name in changes} - set(self.parameters):
+            if Path(self.file) == BUNDLED.absolute() and (like := get_close_matches(name, self.parameters, 1, 0.88)):
+                raise InputError(f"{name}: {self.name} has no such parameter; did you mean {like[0]}?")
         return replace(self, parameters=_merged(self.parameters, changes))
 
 
@@ -113,7 +118,7 @@ def load_app_config(file: Path, registry: list[Workload]) -> Workload:
     """OmniHub's form: `entrypoint`, and parameters beside it. The entrypoint may also name a workload."""
     parameters = read_document(Source(str(file), file))
     if not (isinstance(parameters, dict) and isinstance(parameters.get("entrypoint"), str)):
-        raise InputError(f"{file}: is not an application config: it has no `entrypoint`")
+        raise InputError(f"{file}: is not an application config: it has no `entrypoint`; a registry needs --registry")
     entrypoint, file = parameters.pop("entrypoint"), file.absolute()
     if named := next((workload for workload in registry if workload.name == entrypoint), None):
         return named.with_parameters(parameters)

@@ -10,10 +10,11 @@ import msgspec
 import yaml
 from filelock import FileLock
 
+from profilo_pipeline.collection.jobs.running import STATUS
 from profilo_pipeline.collection.results.index import Groups, groups_of, index_csv
 from profilo_pipeline.collection.results.pairs import Gain, gains
 from profilo_pipeline.collection.results.perf import perf_csv, perf_html, perf_rows, stored_rows, with_changes
-from profilo_pipeline.collection.results.result import SUCCEEDED, UNFINISHED, Result, Row
+from profilo_pipeline.collection.results.result import SUCCEEDED, TIMED_OUT, UNFINISHED, Result, Row
 from profilo_pipeline.diagnosis.summary import summarise
 from profilo_pipeline.errors import InputError
 from profilo_pipeline.examples.feedback import Feedback, all_feedback, record_feedback
@@ -52,7 +53,8 @@ class Collected:
         self.summaries[folder] = summary
         self._keep(result, "result", summary)
         figure = f"{summary['performance']:g} {summary['metric'] or ''}" if "performance" in summary else result.cause
-        self._log(f"{folder.name}: {result.outcome}" + (f" ({figure.strip()})" if figure else ""))
+        ending = f"{result.outcome} ({figure.strip()})" if figure else result.outcome
+        self._log(f"{folder.name}: {result.cause if result.outcome == TIMED_OUT else ending}")
 
     def _ingest(self, result: Result) -> Row:
         folder = result.folder
@@ -120,11 +122,14 @@ def result_folders(root: Path) -> Iterator[Path]:
     for folder, folders, files in os.walk(root):
         is_a_job = {"job.sh", "job.yaml"} <= set(files)
         folders[:] = [] if is_a_job else sorted(name for name in folders if not name.startswith("."))
-        if is_a_job:
+        # Not one that a dry run wrote, and that never began.
+        if is_a_job and (".profilo-job" not in files or STATUS in files or any(Path(folder).glob("logs/*"))):
             yield Path(folder)
 
 
 def import_results(settings: Settings, results: Path, out: Path, log: Callable[[str], object]) -> Collected:
+    if not results.is_dir():
+        raise InputError(f"{results}: no such folder")
     collected = Collected(settings, log)
     for folder in result_folders(results):
         collected.add(folder)
