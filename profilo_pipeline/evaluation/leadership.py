@@ -6,6 +6,8 @@ import polars as pl
 REAL_ORIGINS = ("planted", "pair", "feedback", "user")
 FEWEST_QUESTIONS = 10
 FEWEST_FAMILIES = 3
+# More than can be planted: those four are plain to see, and say nothing of the other bottlenecks.
+FEWEST_LABELS = 5
 
 
 def leads_on(answers: pl.DataFrame, engine: str) -> list[str]:
@@ -20,6 +22,7 @@ def leads_on(answers: pl.DataFrame, engine: str) -> list[str]:
     earned = (
         (pl.len() >= FEWEST_QUESTIONS)
         & (pl.col("family").n_unique() >= FEWEST_FAMILIES)
+        & (pl.col("label").n_unique() >= FEWEST_LABELS)
         & (count("outcome", "right") > 0)
         & (count("outcome", "right") >= count("by_rules", "right"))
         & (count("outcome", "wrong") <= count("by_rules", "wrong"))

@@ -6,10 +6,11 @@ from profilo_pipeline.evaluation.leadership import leads_on
 RULES = ["right"] * 6 + ["wrong"] * 2 + ["abstained"] * 2
 
 
-def answers(model, families=3, **changes):
+def answers(model, families=3, labels=5, **changes):
     common = {"suite": "collected/gate", "origin": "feedback", "kind": "text"} | changes
     return pl.DataFrame(
-        common | {"id": str(at), "family": str(at % families), "engine": engine, "outcome": outcome}
+        common
+        | {"id": str(at), "family": str(at % families), "label": str(at % labels), "engine": engine, "outcome": outcome}
         for engine, outcomes in (("rules", RULES), ("dpo", model), ("sft", ["wrong"] * 10))
         for at, outcome in enumerate(outcomes)
     )
@@ -27,11 +28,12 @@ def test_the_lead_is_earned_kind_by_kind():
         answers(["right"] * 7 + ["wrong"] * 3),
         answers(["right"] * 9),
         answers(["right"] * 10, families=2),
+        answers(["right"] * 10, labels=4),
         answers(["right"] * 10, origin="synthetic"),
         answers(["right"] * 10, origin="cases"),
         answers(["right"] * 10, suite="collected/test"),
     ],
-    ids=["less right", "more wrong", "few questions", "few families", "synthetic", "cases", "test split"],
+    ids=["less right", "more wrong", "few questions", "few families", "few labels", "synthetic", "cases", "test split"],
 )
 def test_what_earns_no_lead(frame):
     assert leads_on(frame, "dpo") == []
