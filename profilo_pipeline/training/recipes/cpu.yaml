@@ -1,4 +1,4 @@
-# Up to an hour of training on two CPU cores, with an explanation of one sentence.
+# An hour of training on one CPU core, and less on two, with an explanation of one sentence.
 base_model: HuggingFaceTB/SmolLM2-135M-Instruct
 seed: 0
 max_tokens: 768
