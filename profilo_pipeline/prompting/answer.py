@@ -31,22 +31,25 @@ def most_answer_tokens(answers: str) -> int:
 
 
 def answer_schema(labels: list[str], answers: str = "bare") -> dict[str, Any]:
-    """For servers that can hold the output to a JSON schema."""
-    fixes = sorted({fix for entry in bottlenecks().values() for fix in entry.fixes})
+    """For servers that can hold the output to a JSON schema. It allows a bottleneck only its own fixes."""
     citations = {"items": {"enum": labels}, "maxItems": MOST_CITATIONS} if labels else {"maxItems": 0}
     explained = {} if answers == "bare" else {"explanation": {"type": "string"}}
-    return {
-        "type": "object",
-        "properties": {
-            "bottleneck": {"enum": list(bottlenecks())},
-            "evidence": {"type": "array", **citations},
-            "fix": {"enum": fixes},
-            **explained,
-            **({"code": {"type": "string"}} if answers == "full" else {}),
-        },
-        "required": ["bottleneck", "evidence", "fix", *explained],
-        "additionalProperties": False,
-    }
+    choices = [
+        {
+            "type": "object",
+            "properties": {
+                "bottleneck": {"enum": [name]},
+                "evidence": {"$ref": "#/$defs/evidence"},
+                "fix": {"enum": list(entry.fixes)},
+                **explained,
+                **({"code": {"type": "string"}} if answers == "full" else {}),
+            },
+            "required": ["bottleneck", "evidence", "fix", *explained],
+            "additionalProperties": False,
+        }
+        for name, entry in bottlenecks().items()
+    ]
+    return {"$defs": {"evidence": {"type": "array", **citations}}, "anyOf": choices}
 
 
 def unsupported_numbers(text: str, prompt: str) -> set[str]:
