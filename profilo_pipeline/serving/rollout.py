@@ -81,9 +81,15 @@ def _test(
         adapters.load(deployment)
     try:
         for text in TEST_INPUTS:
-            *_, reply = served.ask(gather(read_run([Source.from_text(text)]).profile), "", deadline)
+            evidence = gather(read_run([Source.from_text(text)]).profile)
+            # First without the answer's schema, under which even a broken model's answer looks sound.
+            *_, reply = served.ask(evidence, "", deadline, any_object=True)
             with suppress(ModelError):
-                return reply.answer()
+                reply.answer()
+                break
+        else:
+            return reply.answer()
+        *_, reply = served.ask(evidence, "", deadline)
         return reply.answer()
     except ModelError:
         if served.is_vllm and not (previous and previous.adapter == deployment.adapter):

@@ -17,6 +17,8 @@ from profilo_pipeline.settings import SERVED_MODEL_NAME, Settings
 
 # Of the user's words and of their code, while the server says that the prompt is too long. Only it can count tokens.
 CHARACTERS_TO_TRY = (None, 1000, 500, 250, 100, 0)
+# In place of no schema: vLLM 0.16 for the CPU dies on a batch in which only some requests have one.
+_ANY_OBJECT = {"type": "object"}
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Served:
                 raise ModelError(status.failure or "its server is still starting")
             time.sleep(min(0.2, deadline.left_s))
 
-    def ask(self, evidence: Evidence, code: str, deadline: Deadline) -> Iterator[Reply]:
+    def ask(self, evidence: Evidence, code: str, deadline: Deadline, *, any_object: bool = False) -> Iterator[Reply]:
         """The reply as it grows."""
         answers = self.deployment.answers
         name = lora.name_of(self.deployment) if self.is_vllm else SERVED_MODEL_NAME
@@ -66,7 +68,7 @@ class Served:
         for prompt in prompts:
             reply = Reply(self.deployment, prompt, is_cut=prompt is not prompts[0])
             yield reply
-            schema = answer_schema(prompt.citable, answers)
+            schema = _ANY_OBJECT if any_object else answer_schema(prompt.citable, answers)
             try:
                 for piece in self.endpoint.chat(name, prompt.messages, most_answer_tokens(answers), deadline, schema):
                     reply = replace(reply, text=reply.text + piece)

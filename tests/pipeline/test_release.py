@@ -98,7 +98,9 @@ def test_a_refused_version_carries_its_reasons_and_the_champion_keeps_its_own(te
     team.run("a", 80), team.run("b", 70), team.run("a", 80)
     assert team.serving == "2"
     assert [each.action for each in decisions(settings)] == ["kept", "refused", "promoted"]
-    assert team.tags("4")["gate"] == "refused: 70 right and 30 wrong to the champion's 80 and 20"
+    assert team.tags("4")["gate"] == (
+        "refused: 30 wrong or unusable to the champion's 20; 70 right and 30 wrong to the champion's 80 and 20"
+    )
     assert team.tags("2")["gate"].startswith("passed: 80 of 100 right")
 
 
