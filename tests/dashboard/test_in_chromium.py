@@ -123,7 +123,8 @@ def test_hostile_names_stay_text_on_the_page_and_in_every_csv(visit):
     table = page.get_by_test_id("stDataFrame").last
     table.hover()
     with page.expect_download() as download:
-        table.get_by_role("button", name="Download as CSV").click()
+        # Not click(): after a scroll, the grid can cover its own toolbar.
+        table.get_by_role("button", name="Download as CSV").dispatch_event("click")
     assert f"'{name}" in download.value.path().read_text()
     expect(page.locator("img[src*=zz], a[href*=zz]")).to_have_count(0)
     assert [url for url in asked if "/zz" in url or not url.removeprefix("blob:").startswith(visit.url)] == []
