@@ -14,6 +14,7 @@ from profilo_pipeline.synthetic.model_run import ModelRun
 from profilo_pipeline.synthetic.scenario import Scenario, draw
 from profilo_pipeline.synthetic.writers import Files, logs, rocm, trace
 from profilo_pipeline.synthetic.writers.questions import Question
+from profilo_pipeline.synthetic.writers.wording import training_accounts
 
 HEALTHY = "healthy"
 LABELS = (*dict.fromkeys(fault.label for fault in FAULTS if fault.label != UNSEEN), HEALTHY, UNSEEN)
@@ -64,11 +65,13 @@ def generate(per_label: Mapping[str, int], seed: int) -> Iterator[Sample]:
     """About `per_label[split]` samples of each label. A sample does not change when other counts do."""
     for split, count in per_label.items():
         for label in LABELS:
+            name = f"{0 if split in FROZEN else seed}/{split}/{label}"
+            accounts = training_accounts(label, Random(name)) if split == "train" else iter(())
             for index in range(count * _TIMES_AS_MANY.get(label, 1)):
-                yield _sample(split, label, Random(f"{0 if split in FROZEN else seed}/{split}/{label}/{index}"))
+                yield _sample(split, label, Random(f"{name}/{index}"), accounts)
 
 
-def _sample(split: str, label: str, random: Random) -> Sample:
+def _sample(split: str, label: str, random: Random, accounts: Iterator[str]) -> Sample:
     while True:
         [form] = random.choices(list(_FORMS), list(_FORMS.values()))
         thin = label == UNSEEN and random.random() < 0.8
@@ -78,7 +81,8 @@ def _sample(split: str, label: str, random: Random) -> Sample:
         if form != "file":
             if fault and label != UNSEEN and form != "account" and not fault.figures:
                 continue
-            files = getattr(Question(scenario, label, split, random), form)()
+            question = Question(scenario, label, split, random)
+            files = question.account(accounts) if form == "account" else getattr(question, form)()
         elif tools := _tools(scenario, thin=thin):
             # The richest recording is the usual one.
             form = tools[0] if not thin and random.random() < 0.5 else random.choice(tools)

@@ -1,6 +1,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -15,8 +16,10 @@ from profilo_pipeline.synthetic.faults import FAULTS, UNSEEN
 from profilo_pipeline.synthetic.generator import LABELS, Sample, generate
 from profilo_pipeline.synthetic.scenario import draw
 from profilo_pipeline.synthetic.writers import wording
+from profilo_pipeline.synthetic.writers.questions import _slots
 
 SPLITS = ("train", "validation", "gate", "test")
+PLACEHOLDER = r"<(gpu|work|\w*time|label|value|\d+-\d+)>|\{[^{}]*\|"
 RECORDED = Path(__file__).parents[1] / "recorded"
 
 
@@ -71,9 +74,24 @@ def test_no_family_and_no_wording_is_in_two_splits():
         assert len({each for part in dealt for each in part}) == len(templates)
 
 
+@pytest.mark.parametrize("label", LABELS)
+def test_training_uses_each_of_its_accounts_before_any_twice_and_none_that_is_held_out(label):
+    dealt = list(islice(wording.training_accounts(label, Random(0)), 1000))
+    own = set(dealt)
+    assert len(set(dealt[: len(own)])) == len(own) > len(wording.wordings(label)["accounts"])
+    assert not [
+        each
+        for split in SPLITS[1:]
+        for each in wording.of_split(wording.wordings(label)["accounts"], split)
+        if each in own
+    ]
+    slots = _slots(draw("train", None, Random(0)), Random(0))
+    assert not [text for each in own if re.search(PLACEHOLDER, text := wording.fill(each, slots, Random(0)))]
+
+
 def test_no_placeholder_is_left_in_a_question():
     pastes = [sample.files["paste"].decode() for sample in generate({"train": 12}, 0) if "paste" in sample.files]
-    assert not [text for text in pastes if re.search(r"<(gpu|work|\w*time|label|value|\d+-\d+)>|\{[^{}]*\|", text)]
+    assert not [text for text in pastes if re.search(PLACEHOLDER, text)]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Simulated runs as people describe them: a list, a part of a table, or prose around a few numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from random import Random
 
 from profilo_pipeline.synthetic.faults import FAULTS, UNSEEN
@@ -35,10 +35,13 @@ class Question:
             " ", self._maybe("openings", 0.4), *said, self._maybe("comparisons", 0.3), self._maybe("asks", 0.4)
         )
 
-    def account(self) -> Files:
+    def account(self, for_training: Iterator[str]) -> Files:
         """The clue is in the words. Some people add a figure, or what they have ruled out."""
         random, fault = self._random, self._scenario.fault
-        parts = [self._pick(wordings(self._label)["accounts"])]
+        if self._split == "train":
+            parts = [fill(next(for_training), self._slots, random)]
+        else:
+            parts = [self._pick(wordings(self._label)["accounts"])]
         if fault and self._label != UNSEEN and random.random() < 0.25:
             parts += map(self._sentence, self._named(fault.figures[:1]))
         if random.random() < 0.15:

@@ -84,6 +84,7 @@
 - "Switched from ZeRO-1 to ZeRO-3, so memory is plentiful now, but kept --checkpoint-activations. Comms overlap well. Compute time per step is still 4/3 of what the FLOPs formula gives."
 - "model.is_gradient_checkpointing prints True. Small model, huge GPU, <time> per step."
 - "torch.compile is on and pointwise ops are fused, but the graph has tag_activation_checkpoint around each layer and the backward has 50% more mm calls than I expected."
+- "With the low-VRAM preset each block runs forward two times. On <gpu> that feels wasteful."
 - "Long story short, we are costing a pretraining run of <work> for next quarter and finance wants GPU hours. I did a short trial on 8 x <gpu>. The network team says that the fabric is clean, and RCCL hardly shows in the trace. Our estimate used 6ND with the matmul rate we measure, and the real run is stubbornly a third longer. The launch script is from a much larger model and has --recompute-granularity full in it. Memory peaks at <30-45>%."
 - "GPT-NeoX config has checkpoint_num_layers 1 and checkpoint_activations true; 125M trains slowly."
 - "Differentiable simulation: I decorated the scan body with @jax.checkpoint for 100k-step rollouts. Now rollouts are 500 steps, memory is negligible, and grad still runs each step twice."

@@ -90,7 +90,3 @@
 - "I added a cheap shortcut for easy elements, and the CPU version got <2-5>x faster. On <gpu> it got slower, unless the easy elements happen to come in long runs."
 - "Work-group size is {8|16} on a wave64 card and VALUUtilization never goes above 25%."
 - "Adaptive RK45, one trajectory per thread, all state in registers with no spills. Ordering the parameter sweep so neighbours take similar step counts gives <good_time> instead of <time>."
-- "Huffman decode, one stream per thread: each symbol takes a short, long or escape path. The tables sit in cache, but only <6-14> of 32 threads are active on average."
-- "Boundary cells run a long special case. With them listed at the end of the array the step takes <good_time>; with one every <20-30> cells it takes <time>, same count."
-- "Point-in-polygon with a polygon per thread. Most have 4 edges and a few have <500-5000>. Bucketing them by edge count before the launch made it <slowdown>x faster."
-- "Our tracking kernel retries a step while the error is too large. Just <2-5>% of threads retry, but nearly every wave has one that does, and the others sit masked meanwhile."

@@ -93,4 +93,3 @@
 - "The quantise kernel makes one trip over the tensor for absmax and another to scale, then stores single bytes. Runtime follows traffic exactly; the vendor kernel moves half as much."
 - "Half of my traffic is zero-filling an output that the kernel then rereads and overwrites. DRAM 90%."
 - "Floyd-Warshall on a 16k matrix, unblocked: the entire matrix is read and written for every k. Rows are contiguous, DRAM is flat out, and the blocked code in the paper is 6x faster."
-- "Our team writes the camera pipeline for an inspection machine, and the customer has just doubled the resolution. The denoiser is a single HIP kernel, already free of branches, with tens of thousands of workgroups and rows read in order. It fetches every pixel of a 7x7 window from global memory as a separate 16-bit load. It takes <time>, with the memory unit at <88-98>% and the vector ALUs at <6-15>%."

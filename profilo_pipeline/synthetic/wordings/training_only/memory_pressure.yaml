@@ -91,6 +91,3 @@
 - "OpenACC create/delete in a hot routine with the pool off: allocation calls dwarf the kernels."
 - "GNN sampling gives a different tensor size every step. Live tensors are only half the card, yet the allocator finds no block large enough, flushes, and tries again, costing <share> of the time."
 - "Peak reserved equals total VRAM, and every slow step has a run of hipFree calls in it."
-- "My wrapper class calls {hipMalloc|cudaMalloc} for each temporary; that is <share> of the run."
-- "We create and destroy an FFT plan for every transform. The kernels are cached, but getting and releasing the <1-4> GB work area each time takes longer than the FFT."
-- "Decode speed is fine until the cache blocks run out, then running requests are paused in turn and resumed from their prompts. It starts at about <20-90> users."

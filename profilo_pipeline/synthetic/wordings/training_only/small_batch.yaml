@@ -90,7 +90,3 @@
 - "TTS model synthesises an audiobook sentence by sentence, autoregressively. With graphs on there is no idle time, but the trace is matrix-vector kernels and 90% of memory is free."
 - "Each rank gets just <1-2> short sequences after sharding. Compute time equals that for 16."
 - "Time series transformer forecasts <20-90>000 products, one series per predict call. The model is large, the context is 24 points, and the GPU reaches <1-3>% of its FLOPS."
-- "Our museum is captioning its photo archive with a vision language model, on a <gpu> that a sponsor lent us until spring. A volunteer wrote the script, and the captions are very good. The images are already resized and held in RAM. It hands the model one picture, generates the text, then takes the next, using a sixth of the memory. When I tried passing twelve pictures together it took about the same time as one."
-- "Reward model scores {1|2} short responses per forward; 32 at once take only 1.4x as long."
-- "I am comparing cloud offers for a report and my figures look nothing like the vendor's. The image is the official one, graphs are enabled, the clocks are normal and the log has no warnings. My test is a notebook that sends a chat message, streams the reply, and repeats that 200 times. I get <60-130> tokens per second in total from <gpu>, the cache gauge stays at 1%, and they claim several thousand."
-- "Offline decoding with {2|4} prompts in flight: KV cache 2% full, tokens/s 30x under the spec."

@@ -90,7 +90,3 @@
 - "CuPy RawKernel called as kern((<2-10>,), (1024,), args) with a stride loop over a billion floats. cp.sum on the same array is <10-30> times faster."
 - "Per-SM view: <4-16> SMs busy from start to end, all of the others empty."
 - "Finite element assembly, one workgroup per subdomain and <8-32> subdomains from METIS, as in the MPI code. They are evenly sized, but <gpu> reaches only <2-6>% of peak."
-- "Risk reporting at our firm runs overnight and I was given a <gpu> to shorten it. The data is uploaded once, the build is in release mode, and the timeline is a single solid bar. I kept the structure of the old threaded code, so each of our <6-14> portfolios gets one thread block that works through all its scenarios. The kernel takes <time>, and with just one portfolio it takes exactly as long."
-- "My checksum kernel covers a 4 GB buffer with <2-8> workgroups and reads at <bandwidth>."
-- "I teach a numerical methods class and wanted a demo for next week, so I adapted the vector addition from an introductory tutorial into a wave equation solver. It compiles without warnings and the animation looks right. I left the launch as it was in the tutorial, one block of 256 threads striding over the array, and raised the size to 50 million points. On <gpu> a step takes <time>, slower than NumPy."
-- "Setting gridDim to <8-20> or to 1 changes the time in exact proportion. We ship it at 20."

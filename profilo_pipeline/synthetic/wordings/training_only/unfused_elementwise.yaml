@@ -93,4 +93,3 @@
 - "Lion written with sign, mul, add and lerp makes six trips over the parameters per step."
 - "Per-operator profile of my exported model has hundreds of standalone Mul, Add and Sigmoid nodes on large feature maps, none merged into the convs. They add up to <share> of the latency."
 - "Eager <work>: <share> of kernel time is simple per-element math on large activations."
-- "Our GeGLU does chunk, erf, add and three multiplies as separate ops on the widest tensor of the model. I expected the two projections to dominate, but they take less time."
