@@ -56,7 +56,7 @@ def _train(
         recipe = replace(recipe, base_model=start.base_model, answers=start.answers)
         name, own = "dpo", {**asdict(recipe.dpo), "from_adapter": from_adapter}
     else:
-        name, own = "sft", {**asdict(recipe.sft), "lora_rank": recipe.lora.rank, "lora_alpha": recipe.lora.alpha}
+        name, own = "sft", asdict(recipe.sft) | {f"lora_{key}": value for key, value in asdict(recipe.lora).items()}
     own["dataset_hash"] = splits.name
     shared = {field: getattr(recipe, field) for field in ("base_model", "seed", "max_tokens", "answers")}
     job = Job(

@@ -77,7 +77,9 @@ def _layer(layer: Any, hidden: Tensor, turn: Tensor, plan: AttentionPlan, wanted
 
 
 def _project(lora: Any, states: Tensor) -> Tensor:
-    """PEFT's layer, without its three further passes over the output."""
+    """PEFT's layer, without its three further passes over the output. Below `first_layer` it is the base's own."""
+    if isinstance(lora, torch.nn.Linear):
+        return lora(states)
     (adapter,) = lora.active_adapters
     narrow = linear(states, lora.lora_A[adapter].weight) * lora.scaling[adapter]
     return lora.base_layer(states).addmm_(narrow, lora.lora_B[adapter].weight.T)

@@ -35,6 +35,7 @@ class ExampleCounts(PairCounts, frozen=True):
 class Lora(_Strict, frozen=True):
     rank: Count
     alpha: Positive
+    first_layer: Annotated[int, Meta(ge=0)] = 0  # those below it get no adapter, and so need no backward pass
 
 
 class Schedule(_Strict, frozen=True):
@@ -44,6 +45,7 @@ class Schedule(_Strict, frozen=True):
 
 
 class SftSchedule(Schedule, frozen=True):
+    optimizer: Literal["adamw", "muon"] = "adamw"
     label_weight: Positive = 1.0  # of the tokens that name the bottleneck; the others weigh 1
     whole_answers: Annotated[float, Meta(gt=0, le=1)] = 1.0  # the share of examples with loss beyond that name
 

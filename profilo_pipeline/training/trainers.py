@@ -9,6 +9,7 @@ from peft import LoraConfig
 from transformers import PrinterCallback, set_seed
 from trl import DPOConfig, DPOTrainer, SFTConfig
 
+from profilo_pipeline.errors import InputError
 from profilo_pipeline.prompting.prompt import PROMPT_VERSION
 from profilo_pipeline.storage import new_folder, write_record
 from profilo_pipeline.training import checkpoints, models
@@ -16,6 +17,7 @@ from profilo_pipeline.training.adapters import OnMetrics, TrainingRecord
 from profilo_pipeline.training.cpu_forward import speed_up
 from profilo_pipeline.training.job import Job
 from profilo_pipeline.training.monitor import Monitor
+from profilo_pipeline.training.muon import Muon
 from profilo_pipeline.training.recipe import Recipe
 from profilo_pipeline.training.weighted_sft import WeightedSftTrainer
 
@@ -44,10 +46,14 @@ def build_trainer(job: Job, processes: int) -> Any:
         model = models.load_adapted(job.adapter.with_name(job.from_adapter), trainable=True)
         trainer = DPOTrainer(model, args=DPOConfig(**arguments, beta=recipe.dpo.beta), **trainer_data(job))
     else:
+        model = models.load_base(recipe.base_model)
+        if recipe.lora.first_layer >= (layers := model.config.get_text_config().num_hidden_layers):
+            raise InputError(f"lora.first_layer: {recipe.base_model} has only the layers 0 to {layers - 1}")
         trainer = WeightedSftTrainer(
-            models.load_base(recipe.base_model),
+            model,
             SFTConfig(**arguments, completion_only_loss=True),
             peft_config=lora_config(recipe),
+            optimizer_cls_and_kwargs=optimizer_of(recipe),
             label_weight=recipe.sft.label_weight,
             whole_answers=recipe.sft.whole_answers,
             **trainer_data(job),
@@ -60,7 +66,15 @@ def build_trainer(job: Job, processes: int) -> Any:
 
 def lora_config(recipe: Recipe) -> Any:
     lora = recipe.lora
-    return LoraConfig(r=lora.rank, lora_alpha=lora.alpha, target_modules="all-linear", task_type="CAUSAL_LM")
+    below = rf".*\.({'|'.join(map(str, range(lora.first_layer)))})\..*" if lora.first_layer else None
+    return LoraConfig(
+        r=lora.rank, lora_alpha=lora.alpha, target_modules="all-linear", exclude_modules=below, task_type="CAUSAL_LM"
+    )
+
+
+def optimizer_of(recipe: Recipe) -> tuple[Any, dict[str, float]] | None:
+    """For SFT. None leaves it to the trainer, whose own is AdamW."""
+    return (Muon, {"lr": recipe.sft.learning_rate}) if recipe.sft.optimizer == "muon" else None
 
 
 def trainer_arguments(job: Job, processes: int) -> dict[str, Any]:

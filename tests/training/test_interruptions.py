@@ -15,9 +15,9 @@ from profilo_pipeline.training.job import train_once
 
 
 @without_a_gpu
-@pytest.mark.parametrize("stage", ["sft", "dpo"])
-def test_resuming_gives_the_adapter_and_curve_of_an_unbroken_training(stage, tiny_recipe, settings):
-    job = small_job(tiny_recipe, settings.home, stage)
+@pytest.mark.parametrize(("stage", "optimizer"), [("sft", "adamw"), ("sft", "muon"), ("dpo", "adamw")])
+def test_resuming_gives_the_adapter_and_curve_of_an_unbroken_training(stage, optimizer, tiny_recipe, settings):
+    job = small_job(tiny_recipe, settings.home, stage, f"sft.optimizer={optimizer}")
 
     def interrupt(step, metrics):
         if step == 4:

@@ -10,6 +10,7 @@ from training_jobs import curve, distance, run, small_job, without_a_gpu
 from transformers import set_seed
 from trl import SFTConfig, SFTTrainer
 
+from profilo_pipeline import InputError
 from profilo_pipeline.training import models, trainers
 from profilo_pipeline.training.packing import Pack
 from profilo_pipeline.training.weighted_sft import ending_at_names, name_tokens
@@ -17,10 +18,12 @@ from profilo_pipeline.training.weighted_sft import ending_at_names, name_tokens
 pytestmark = without_a_gpu
 
 
-@pytest.mark.parametrize("model_type", ["llama", "qwen2"])
-def test_sft_equals_plain_trl(model_type, settings):
-    job = small_job(tiny_model.build(Path("model"), model_type, pretrained=False), settings.home)
+@pytest.mark.parametrize(("model_type", "first_layer"), [("llama", 0), ("llama", 1), ("qwen2", 0)])
+def test_sft_equals_plain_trl(model_type, first_layer, settings):
+    recipe = tiny_model.build(Path("model"), model_type, pretrained=False)
+    job = small_job(recipe, settings.home, "sft", f"lora.first_layer={first_layer}")
     weights, history = run(job)
+    assert {int(name.split(".")[4]) for name in weights} == set(range(first_layer, 2))
     set_seed(job.recipe.seed)
     plain = SFTTrainer(
         models.load_base(job.recipe.base_model),
@@ -34,8 +37,14 @@ def test_sft_equals_plain_trl(model_type, settings):
     assert distance(weights, {name: expected[name] for name in weights}) < 1e-3
 
 
-def test_dpo_equals_plain_trl(tiny_recipe, settings, monkeypatch):
-    job = small_job(tiny_recipe, settings.home, "dpo")
+def test_a_first_layer_that_the_model_lacks_is_refused(tiny_recipe, settings):
+    with pytest.raises(InputError, match=r"lora\.first_layer: .* has only the layers 0 to 1"):
+        run(small_job(tiny_recipe, settings.home, "sft", "lora.first_layer=2"))
+
+
+@pytest.mark.parametrize("first_layer", [0, 1])
+def test_dpo_equals_plain_trl(first_layer, tiny_recipe, settings, monkeypatch):
+    job = small_job(tiny_recipe, settings.home, "dpo", f"lora.first_layer={first_layer}")
     weights, history = run(job)
     monkeypatch.setattr(trainers, "speed_up", lambda model: None)
     plain_weights, plain_history = run(job, key="plain")
