@@ -1,14 +1,13 @@
 """`profilo diagnose`."""
 
 import os
-import sys
 from importlib import import_module
 from pathlib import Path
 
 import click
 
+from profilo_pipeline.cli._arguments import sources_named
 from profilo_pipeline.errors import InputError
-from profilo_pipeline.profiles.reading import sources_at
 from profilo_pipeline.profiles.source import Source
 from profilo_pipeline.serving.engine import ENGINES, Engine, diagnose_sources
 from profilo_pipeline.storage import write_file
@@ -39,12 +38,9 @@ def diagnose(
     """Diagnose one run: files, folders, archives, or - for standard input."""
     # numpy starts a thread for each core as it loads, and diagnosing multiplies no matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sources = sources_at(path for path in paths if path != "-")
     if output and output.resolve() in {Path(path).resolve() for path in (*paths, code) if path}:
         raise InputError(f"{output}: is an input, and would be overwritten")
-    if "-" in paths:
-        sources.append(Source.from_text(sys.stdin.buffer.read(), "standard input"))
-    report = diagnose_sources(sources, engine, gpu, _code_in(code) if code else "")
+    report = diagnose_sources(sources_named(paths), engine, gpu, _code_in(code) if code else "")
     form = form or ("json" if as_json else None) or _SUFFIXES.get(output.suffix.lower() if output else "", "text")
     text = (
         report.to_json()

@@ -1,18 +1,17 @@
 """`profilo feedback`."""
 
-import sys
 from typing import Any
 
 import click
 
+from profilo_pipeline.cli._arguments import sources_named
 from profilo_pipeline.diagnosis.catalogue import bottlenecks
 from profilo_pipeline.diagnosis.rendering.wording import printable
 from profilo_pipeline.errors import InputError
 from profilo_pipeline.examples.feedback import Feedback, all_feedback, forget_feedback, give_feedback, record_feedback
 from profilo_pipeline.profiles.lake import Lake
 from profilo_pipeline.profiles.profile import Profile
-from profilo_pipeline.profiles.reading import read_run, sources_at
-from profilo_pipeline.profiles.source import Source
+from profilo_pipeline.profiles.reading import read_run
 from profilo_pipeline.serving.engine import Consultation
 from profilo_pipeline.settings import Settings
 
@@ -48,8 +47,7 @@ def feedback(
     if len(paths) == 1 and paths[0] in {*lake.collected_ids(), *all_feedback(settings)}:
         profile_id = paths[0]
     else:
-        piped = [Source.from_text(sys.stdin.buffer.read(), "standard input")] if "-" in paths else []
-        run = read_run([*sources_at(path for path in paths if path != "-"), *piped])
+        run = read_run(sources_named(paths))
         profile_id = run.id
     if forget:
         if profile_id not in all_feedback(settings):
@@ -68,7 +66,7 @@ def feedback(
 
 def _diagnosis(profile: Profile, gpu: str | None) -> dict[str, Any]:
     report = Consultation(profile, "auto", gpu).report()
-    return {"said": report.findings[0].bottleneck, "model_version": report.model_version}
+    return {"said": report.findings[0].bottleneck, "model_version": report.model_version, "gpu": gpu and report.gpu}
 
 
 def _line(given: Feedback) -> str:

@@ -38,7 +38,8 @@ def ingest(paths: tuple[str, ...], cause: str | None) -> None:
                 continue
             if earlier:
                 click.echo(f"{profile_id}: {cause} replaces {earlier.bottleneck}", err=True)
-            record_feedback(settings, Feedback(profile_id, cause, said=earlier.said if earlier else None))
+            said, gpu = (earlier.said, earlier.gpu) if earlier else (None, None)
+            record_feedback(settings, Feedback(profile_id, cause, said, gpu=gpu))
     click.echo(
         f"{len(result.added)} stored, {len(result.already_stored)} already stored, {len(result.refused)} refused"
     )

@@ -53,8 +53,8 @@ def give_feedback(
 ) -> None:
     earlier, _ = _saved(settings, input.id)
     save(settings, input, gpu, report, earlier.title if earlier else "")
-    version = report.model_version if report.engine == "model" else None
-    record_feedback(settings, Feedback(input.id, cause, report.findings[0].bottleneck, gain, model_version=version))
+    said = report.findings[0].bottleneck
+    record_feedback(settings, Feedback(input.id, cause, said, gain, model_version=report.model_version, gpu=gpu))
 
 
 def standing(settings: Settings, profile_id: str) -> str:

@@ -58,7 +58,8 @@ def held_out(splits: pl.DataFrame, lake: Lake, names: Sequence[str] = FROZEN) ->
             profile = plant(profile, row["label"], source).profile
         suite = f"{'collected' if source else 'synthetic'}/{row['split']}"
         about = (row["profile_id"], row["family"], row["origin"], row["kind"], row["form"])
-        asked.append(Question(suite, *about, (row["label"],), row["speedup"], evidence_of(profile)))
+        evidence = evidence_of(profile, row.get("gpu"))
+        asked.append(Question(suite, *about, (row["label"],), row["speedup"], evidence))
     return asked
 
 

@@ -45,7 +45,9 @@ class Collected:
             split = split_of(family)
             as_it_is = partial(Labelled, id, profile, family=family, split=split, source_id=id)
             if told := self.feedback.get(id):
-                yield as_it_is(told.origin, label=told.bottleneck, speedup=told.measured_speedup, said=told.said)
+                yield as_it_is(
+                    told.origin, label=told.bottleneck, speedup=told.measured_speedup, said=told.said, gpu=told.gpu
+                )
             elif case := own.get(id):
                 yield as_it_is("user", label=case.accepted[0], speedup=case.speedup, explanation=case.explanation)
             room = planted[family] < MOST_PLANTED_IN_A_FAMILY and (

@@ -25,6 +25,7 @@ class Feedback(msgspec.Struct, frozen=True):
     origin: Literal["feedback", "pair"] = "feedback"  # a user's word, or a workload that was run with a planted fault
     note: str = ""
     model_version: str | None = None  # that had answered, if one had
+    gpu: str | None = None  # if the user named it
     at: datetime | None = None  # when it was recorded
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from profilo_pipeline.diagnosis.evidence.gather import gather
 from profilo_pipeline.diagnosis.evidence.model import Evidence
 from profilo_pipeline.examples.answers import right_answer, user_program
-from profilo_pipeline.hardware.gpus import only_bundled
+from profilo_pipeline.hardware.gpus import bundled, only_bundled
 from profilo_pipeline.profiles.profile import Profile
 from profilo_pipeline.prompting.kinds import input_kind
 from profilo_pipeline.prompting.prompt import build_prompt
@@ -18,7 +18,7 @@ from profilo_pipeline.synthetic.generator import FROZEN
 SPLITS = ("train", "validation", "gate", "test")
 
 _ABOUT = ("profile_id", "origin", "family", "split", "label", "form")
-OPTIONAL = {"source_id": pl.String(), "said": pl.String(), "speedup": pl.Float64()}
+OPTIONAL = {"source_id": pl.String(), "said": pl.String(), "speedup": pl.Float64(), "gpu": pl.String()}
 EXAMPLE_SCHEMA = pl.Schema(
     {
         **dict.fromkeys(_ABOUT, pl.String()),
@@ -46,12 +46,13 @@ class Labelled:
     source_id: str | None = None  # the collected profile behind it
     said: str | None = None  # what Profilo had answered
     explanation: str = ""  # the user's own
+    gpu: str | None = None  # if the user named it
 
 
-def evidence_of(profile: Profile) -> Evidence:
+def evidence_of(profile: Profile, gpu: str | None = None) -> Evidence:
     """By the bundled ceilings, so that measuring this machine's GPU changes no frozen example."""
     with only_bundled():
-        return gather(profile)
+        return gather(profile, gpu if gpu in bundled() else None)
 
 
 def to_examples(labelled: Iterable[Labelled], answers: str) -> pl.DataFrame:
@@ -63,7 +64,7 @@ def to_examples(labelled: Iterable[Labelled], answers: str) -> pl.DataFrame:
     for each in labelled:
         frozen = each.split in FROZEN
         program = user_program(each.label, Random(each.profile_id)) if answers == "full" and not frozen else None
-        prompt = build_prompt(evidence_of(each.profile), answers, program.before if program else "")
+        prompt = build_prompt(evidence_of(each.profile, each.gpu), answers, program.before if program else "")
         if answer := right_answer(each.label, prompt, answers, each.fix, each.explanation, program, anyhow=frozen):
             measured = [
                 {"metric": shown.metric, "value": round(float(shown.value), 2)} for shown, _ in prompt.shown.values()

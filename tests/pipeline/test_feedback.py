@@ -5,8 +5,12 @@ from click.testing import CliRunner
 
 from profilo_pipeline import InputError
 from profilo_pipeline.cli import profilo
+from profilo_pipeline.evaluation.questions import held_out
+from profilo_pipeline.examples.collected import Collected
 from profilo_pipeline.examples.feedback import Feedback, all_feedback, record_feedback
+from profilo_pipeline.examples.labelled import SPLITS, to_examples
 from profilo_pipeline.profiles.lake import Lake
+from profilo_pipeline.prompting.prompt import build_prompt
 
 PASTE = "Data loading: 60%\nGPU utilization: 38%"
 
@@ -25,6 +29,15 @@ def test_feedback_is_stored_with_its_profile_and_the_latest_word_stands(settings
     assert command("feedback").output == listed
     command("feedback", first.profile_id, "--forget")
     assert all_feedback(settings) == {}
+
+
+def test_the_gpu_that_the_user_named_is_in_the_example_and_in_the_benchmarks_question(settings):
+    command("feedback", "-", "--cause", "memory_bandwidth", "--gpu", "mi 300x", stdin="Memory bandwidth: 530 GB/s")
+    lake = Lake(settings)
+    labelled = Collected(lake, all_feedback(settings), [], set(), 0).labelled(lake.collected_ids())
+    examples = to_examples(labelled, "bare")
+    (question,) = held_out(examples, lake, SPLITS)
+    assert examples["prompt"].to_list() == [build_prompt(question.evidence).text] == ["bandwidth 10% low"]
 
 
 @pytest.mark.parametrize("speedup", ["0", "-2", "nan", "inf"])
