@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from profilo_pipeline.diagnosis.rendering.text_tables import aligned
 from profilo_pipeline.errors import InputError, ProfiloError
 from profilo_pipeline.settings import Settings
 
@@ -100,7 +101,8 @@ def _list(file: Path | None) -> None:
     from profilo_pipeline.collection.jobs.registry import BUNDLED, load_registry
     from profilo_pipeline.collection.jobs.tools import tools
 
-    _table([("workload", "tags"), *((each.name, ", ".join(each.tags)) for each in load_registry(file or BUNDLED))])
+    rows = [(each.name, ", ".join(each.tags)) for each in load_registry(file or BUNDLED)]
+    click.echo(aligned([("workload", "tags"), *rows]))
     click.echo(f"\ntools: {', '.join(tools())}")
 
 
@@ -113,14 +115,8 @@ def _report(collected: "Collected", results: Path) -> None:
         label = f"none: {gain.not_labelled}" if gain.not_labelled else "recorded"
         rows.append((gain.planted, gain.diagnosed, span, f"{gain.measured:.2f}x", label))
     if collected.gains:
-        _table(rows)
+        click.echo(aligned(rows))
     for result in collected.results:
         if name := result.job.get("container-name"):
             click.echo(f"kept: docker exec -it {name} bash")
     click.echo(", ".join(f"{count} {outcome}" for outcome, count in collected.outcomes().items()) + f"; see {results}")
-
-
-def _table(rows: list[Any]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())

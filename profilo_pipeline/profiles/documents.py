@@ -1,14 +1,18 @@
-"""YAML and JSON files as plain values."""
+"""YAML and JSON files as plain values, or as validated ones."""
 
 import json
 import re
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import yaml
 
+from profilo_pipeline.errors import InputError
 from profilo_pipeline.profiles.source import Source
 
 MOST_CHARACTERS = 16 << 20
+
+Kind = TypeVar("Kind")
 
 
 class _Loader(yaml.SafeLoader):
@@ -38,3 +42,15 @@ def read_document(source: Source) -> Any:
         raise source.error(f"is not valid YAML or JSON ({line}{error.problem})") from error
     except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
         raise source.error(f"is not valid YAML or JSON ({str(error).splitlines()[0]})") from error
+
+
+def read_as(source: Source, kind: type[Kind]) -> Kind:
+    return converted(read_document(source) or {}, kind, source.name, strict=True)
+
+
+def converted(fields: object, kind: type[Kind], where: str, *, strict: bool = False) -> Kind:
+    """Unless `strict`, a number may be given as text."""
+    try:
+        return msgspec.convert(fields, kind, strict=strict)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{where}: {error}") from error

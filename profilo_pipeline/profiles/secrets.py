@@ -1,6 +1,7 @@
 """Masking credentials in text, before any of it reaches a table, a log or a prompt."""
 
 import re
+from typing import Any
 
 _TOKENS = re.compile(
     r"\b(?:hf_[A-Za-z0-9]{20,}|gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}"
@@ -22,3 +23,8 @@ MASK = "[masked]"
 
 def mask(text: str) -> str:
     return _TOKENS.sub(MASK, _ASSIGNMENTS.sub(rf"\1{MASK}", text))
+
+
+def without_secret(name: str, value: Any) -> Any:
+    named = f"{name}="
+    return mask(named + value).removeprefix(named) if isinstance(value, str) else value

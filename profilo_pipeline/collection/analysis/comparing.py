@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean, stdev
-from typing import Any
 
 from profilo_pipeline.collection.analysis.intervals import half_width, of_change
 from profilo_pipeline.collection.analysis.results import Result
+from profilo_pipeline.profiles.schemas import Row
 
-Row = dict[str, Any]
 Measured = Sequence[tuple[Result, Row]]
 
 # The verdict on a change whose direction is unknown.

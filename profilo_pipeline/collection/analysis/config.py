@@ -7,8 +7,8 @@ from typing import Annotated
 
 import msgspec
 
-from profilo_pipeline.collection.platform.typed_yaml import read_as
 from profilo_pipeline.errors import InputError
+from profilo_pipeline.profiles.documents import read_as
 from profilo_pipeline.profiles.readers._vllm_results import typed_parameter
 from profilo_pipeline.profiles.source import Source
 

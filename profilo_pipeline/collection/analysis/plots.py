@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from profilo_pipeline.collection.analysis.labels import add_title, labelled_rows, run_labels, split_labels
 from profilo_pipeline.collection.analysis.tables import Tables
-from profilo_pipeline.collection.platform import text_tables
+from profilo_pipeline.diagnosis.rendering import text_tables
 
 MOST_BARS = 40
 MOST_LINES = 8

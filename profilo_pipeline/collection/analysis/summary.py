@@ -1,14 +1,14 @@
 """A report in words: Markdown, and the lines that the command prints."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
 import polars as pl
 
 from profilo_pipeline.collection.analysis.tables import Tables
-from profilo_pipeline.collection.platform.text_tables import aligned, figure, in_markdown, markdown_text
+from profilo_pipeline.diagnosis.rendering.markdown import escaped
+from profilo_pipeline.diagnosis.rendering.text_tables import aligned, figure, in_markdown
+from profilo_pipeline.profiles.schemas import Row
 
-Row = dict[str, Any]
 Section = tuple[str, list[list[str]]]
 
 
@@ -96,7 +96,7 @@ def markdown(tables: Tables, images: Sequence[str]) -> str:
     for title, rows in _sections(tables):
         blocks += [f"## {title}", in_markdown(rows)]
     if tables.notes:
-        blocks += ["## Notes", "\n".join(f"- {markdown_text(note)}" for note in tables.notes)]
+        blocks += ["## Notes", "\n".join(f"- {escaped(note)}" for note in tables.notes)]
     if images:
         blocks += ["## Plots", *(f"![{image.removesuffix('.png')}]({image})" for image in images)]
     return "\n\n".join(blocks) + "\n"

@@ -8,9 +8,8 @@ from typing import Annotated
 
 import msgspec
 
-from profilo_pipeline.collection.jobs.registry import converted
 from profilo_pipeline.errors import InputError
-from profilo_pipeline.profiles.documents import read_document
+from profilo_pipeline.profiles.documents import converted, read_document
 from profilo_pipeline.profiles.source import Source
 
 Count = Annotated[int, msgspec.Meta(ge=1)]

@@ -4,19 +4,17 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from msgspec.structs import replace
 
 from profilo_pipeline.diagnosis.catalogue import bottlenecks
 from profilo_pipeline.errors import InputError
-from profilo_pipeline.profiles.documents import read_document
+from profilo_pipeline.profiles.documents import converted, read_document
 from profilo_pipeline.profiles.source import Source
 
 BUNDLED = Path(__file__).parents[1] / "workloads" / "registry.yaml"
-
-Kind = TypeVar("Kind")
 
 
 class Workload(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -132,13 +130,6 @@ def load_app_config(file: Path, registry: list[Workload]) -> Workload:
 
 def comma_separated(text: str) -> list[str]:
     return [word.strip() for word in text.split(",") if word.strip()]
-
-
-def converted(fields: object, kind: type[Kind], where: str) -> Kind:
-    try:
-        return msgspec.convert(fields, kind, strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{where}: {error}") from error
 
 
 def _merged(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:

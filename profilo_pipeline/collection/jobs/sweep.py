@@ -18,7 +18,8 @@ from profilo_pipeline.collection.jobs.cluster import Cluster, Partition
 from profilo_pipeline.collection.jobs.registry import Workload
 from profilo_pipeline.collection.jobs.tools import require_usable
 from profilo_pipeline.errors import InputError
-from profilo_pipeline.profiles.readers.omnihub import flattened, without_secret
+from profilo_pipeline.profiles.readers.omnihub import flattened
+from profilo_pipeline.profiles.secrets import without_secret
 from profilo_pipeline.storage import fingerprint
 
 DEFAULT_TIMEOUT_S = 7200

@@ -9,7 +9,7 @@ import polars as pl
 from profilo_pipeline.collection.platform import ross
 from profilo_pipeline.collection.platform.rates import Best, best_rates
 from profilo_pipeline.collection.platform.spec import Spec
-from profilo_pipeline.collection.platform.text_tables import aligned, figure
+from profilo_pipeline.diagnosis.rendering.text_tables import aligned, figure
 from profilo_pipeline.diagnosis.rendering.wording import printable
 from profilo_pipeline.errors import InputError
 from profilo_pipeline.profiles.spreadsheet import csv_bytes

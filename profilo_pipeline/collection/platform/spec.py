@@ -2,8 +2,8 @@
 
 import msgspec
 
-from profilo_pipeline.collection.platform.typed_yaml import read_as
 from profilo_pipeline.hardware.gpus import Gpu, Rate
+from profilo_pipeline.profiles.documents import read_as
 from profilo_pipeline.profiles.source import Source
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
-from profilo_pipeline.collection.platform.typed_yaml import read_as
+from profilo_pipeline.profiles.documents import read_as
 from profilo_pipeline.profiles.source import Source
 
 Dtype = Literal["bf16", "fp16", "fp8", "int8", "fp32", "fp64"]

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Sequence
 
-from profilo_pipeline.collection.results.result import Result, Row
+from profilo_pipeline.collection.results.result import Result
+from profilo_pipeline.profiles.schemas import Row
 from profilo_pipeline.profiles.spreadsheet import csv_bytes
 
 Groups = dict[str, Row]

@@ -7,7 +7,8 @@ import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from profilo_pipeline.collection.results.result import SUCCEEDED, Result, Row
+from profilo_pipeline.collection.results.result import SUCCEEDED, Result
+from profilo_pipeline.profiles.schemas import Row
 from profilo_pipeline.profiles.source import Source
 from profilo_pipeline.profiles.spreadsheet import csv_bytes
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -14,12 +13,12 @@ from profilo_pipeline.errors import InputError
 from profilo_pipeline.profiles.delimited import find_header, read_table
 from profilo_pipeline.profiles.quantities import parse_number
 from profilo_pipeline.profiles.readers.omnihub import fields_of
+from profilo_pipeline.profiles.schemas import Row
 from profilo_pipeline.profiles.secrets import mask
 from profilo_pipeline.profiles.source import Source
 
 SUCCEEDED, FAILED, TIMED_OUT, UNFINISHED = "succeeded", "failed", "timed out", "unfinished"
 
-Row = dict[str, Any]
 
 _PERFORMANCE = re.compile(
     r"(?i)(?<![\w-])performance:\s*([+-]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:[.,]\d+|\.)?(?:e[+-]?\d+)?)(?<=[\d.])"

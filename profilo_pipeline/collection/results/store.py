@@ -14,12 +14,13 @@ from profilo_pipeline.collection.jobs.running import STATUS
 from profilo_pipeline.collection.results.index import Groups, groups_of, index_csv
 from profilo_pipeline.collection.results.pairs import Gain, gains
 from profilo_pipeline.collection.results.perf import perf_csv, perf_html, perf_rows, stored_rows, with_changes
-from profilo_pipeline.collection.results.result import SUCCEEDED, TIMED_OUT, UNFINISHED, Result, Row
+from profilo_pipeline.collection.results.result import SUCCEEDED, TIMED_OUT, UNFINISHED, Result
 from profilo_pipeline.diagnosis.summary import summarise
 from profilo_pipeline.errors import InputError
 from profilo_pipeline.examples.feedback import Feedback, all_feedback, record_feedback
 from profilo_pipeline.profiles.lake import Lake
 from profilo_pipeline.profiles.reading import Run, read_run, sources_at
+from profilo_pipeline.profiles.schemas import Row
 from profilo_pipeline.settings import Settings
 from profilo_pipeline.storage import write_file
 

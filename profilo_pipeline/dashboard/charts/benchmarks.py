@@ -43,11 +43,10 @@ def scaling(rows: pl.DataFrame) -> Chart:
     )
     x = alt.X(
         "load:Q",
-        title=None,
+        title=rows["load_name"][0],
         scale=alt.Scale(type="log", base=2, padding=20),
         axis=alt.Axis(values=rows["load"].to_list()),
     )
-    x = x.title(rows["load_name"][0])
     y = alt.Y(
         "rate:Q",
         title=f"{rows['counts'][0].capitalize()} tokens/s",

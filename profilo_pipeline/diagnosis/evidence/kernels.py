@@ -39,6 +39,13 @@ def _call_ns(kernel: Mapping[str, Any]) -> float:
     return (kernel.get("duration_ns") or 0) / (kernel.get("calls") or 1)
 
 
+def _on_roofline(kernel: Subject, counters: Counters) -> Iterator[RooflinePoint]:
+    flops, moved = counters.flops(), counters.read_bytes() + counters.written_bytes()
+    if flops and moved > 0 and kernel.call_ns:
+        name, dtype, total = kinds.short_name(kernel.kernel), max(flops, key=flops.__getitem__), sum(flops.values())
+        yield RooflinePoint(name, dtype, total / moved, total / kernel.call_ns / 1000, kernel.share or 0)
+
+
 class Kernels:
     def __init__(self, profile: Profile, device: Device, time: TimeUse, timed: Sequence[TimedWork]) -> None:
         self._profile, self._device, self._timed = profile, device, timed
@@ -52,12 +59,12 @@ class Kernels:
             if share is None or share >= SMALLEST_SHARE or not self.subjects:
                 # A report that names no kernel is an average over them, which the slowest dominates.
                 report = reports.get(kernel["name"]) or reports.pop(None, [])
-                self.subjects.append(
-                    Subject(kernel["name"], share, _call_ns(kernel)).add(self._measure(kernel, share, report))
-                )
+                subject, counters = Subject(kernel["name"], share, _call_ns(kernel)), self._counters(kernel)
+                self.subjects.append(subject.add(self._measure(kernel, report, counters)))
+                self.roofline += _on_roofline(subject, counters) if counters else ()
         if own.is_empty():
             for name, report in list(reports.items())[:MOST_UNTIMED_KERNELS]:
-                self.subjects.append(Subject(name or "").add(self._measure({"name": name or ""}, None, report)))
+                self.subjects.append(Subject(name or "").add(self._measure({"name": name or ""}, report, None)))
 
     def _reports(self) -> dict[str | None, list[dict[str, Any]]]:
         if not tool_reports.FORMATS.intersection(self._profile.formats):
@@ -71,14 +78,14 @@ class Kernels:
         }
 
     def _measure(
-        self, kernel: Mapping[str, Any], share: float | None, report: list[dict[str, Any]]
+        self, kernel: Mapping[str, Any], report: list[dict[str, Any]], counters: Counters | None
     ) -> Iterator[Measurement]:
         name, each_ns = kernel["name"], _call_ns(kernel)
         stated = {
             column: value for column, value in kernel.items() if value is not None
         } | tool_reports.stated_resources(report)
         measured = [
-            *self._from_counters(name, each_ns, share),
+            *(counters.measurements() if counters else ()),
             *tool_reports.from_report(report, self._device),
             *self._from_shapes(name),
             *from_resources(stated, self._device),
@@ -90,17 +97,11 @@ class Kernels:
             if not unfair and measurement.metric not in left_out:
                 yield replace(measurement, rough=True) if short else measurement
 
-    def _from_counters(self, name: str, each_ns: float, share: float | None) -> Iterator[Measurement]:
+    def _counters(self, kernel: Mapping[str, Any]) -> Counters | None:
         if "counters" not in self._profile.tables:
-            return
-        counters = Counters(self._profile["counters"].filter(pl.col("kernel") == name), self._device, each_ns)
-        yield from counters.measurements()
-        flops, moved = counters.flops(), counters.read_bytes() + counters.written_bytes()
-        if flops and moved > 0 and each_ns:
-            dtype, total = max(flops, key=flops.__getitem__), sum(flops.values())
-            self.roofline.append(
-                RooflinePoint(kinds.short_name(name), dtype, total / moved, total / each_ns / 1000, share or 0)
-            )
+            return None
+        rows = self._profile["counters"].filter(pl.col("kernel") == kernel["name"])
+        return Counters(rows, self._device, _call_ns(kernel))
 
     def _from_shapes(self, name: str) -> Iterator[Measurement]:
         own = [each for each in self._timed if each.kernel == name and each.work.kind == "pointwise"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from profilo_pipeline.profiles.profile import Profile
-from profilo_pipeline.profiles.secrets import mask
+from profilo_pipeline.profiles.secrets import without_secret
 from profilo_pipeline.profiles.source import Source
 
 FORMAT = "omnihub"
@@ -61,11 +61,6 @@ def fields_of(source: Source) -> dict[str, Any]:
         raise source.error("is not a mapping of names to values")
     fields = flattened(document["job"] if list(document) == ["job"] and isinstance(document["job"], dict) else document)
     return {name: without_secret(name, value) for name, value in fields}
-
-
-def without_secret(name: str, value: Any) -> Any:
-    named = f"{name}="
-    return mask(named + value).removeprefix(named) if isinstance(value, str) else value
 
 
 def flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

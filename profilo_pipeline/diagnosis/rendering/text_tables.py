@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from profilo_pipeline.diagnosis.rendering.markdown import escaped as markdown_text
+from profilo_pipeline.diagnosis.rendering.markdown import escaped
 from profilo_pipeline.diagnosis.rendering.wording import printable
 
 Rows = Sequence[Sequence[str]]
@@ -21,5 +21,5 @@ def aligned(rows: Rows) -> str:
 
 
 def in_markdown(rows: Rows) -> str:
-    header, *lines = (f"| {' | '.join(map(markdown_text, row))} |" for row in rows)
+    header, *lines = (f"| {' | '.join(map(escaped, row))} |" for row in rows)
     return "\n".join([header, "|---" * len(rows[0]) + "|", *lines])
