@@ -44,10 +44,10 @@ def copy_home(trained, settings):
 
 
 @contextmanager
-def profilo_up(monkeypatch):
+def profilo_up(monkeypatch, program=PROFILO):
     """Yields once it has printed its addresses."""
     settings = free_ports(monkeypatch)
-    with subprocess.Popen([PROFILO, "up"], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([program, "up"], stdout=subprocess.PIPE, text=True) as process:
         try:
             lines = [process.stdout.readline() for _ in DEFAULT_PORTS]
             assert all(lines), "`profilo up` ended; its reason is on standard error"

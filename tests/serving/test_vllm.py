@@ -157,7 +157,12 @@ def test_champions_change_under_load_without_a_restart_and_a_bad_one_never_answe
         assert KEY not in (settings.home / "logs" / "model.log").read_text() + str(processes_of(settings.home))
 
         assert list(Consultation(profile_of(STALL), "model").drafts())
-        assert "".join(follow_up(diagnose(text=STALL), "Why?"))
+        # Follow-up questions have no schema, and here share their batches with diagnoses, which have one.
+        report = diagnose(text=STALL)
+        with ThreadPoolExecutor(1) as pool:
+            asking = pool.submit(lambda: ["".join(follow_up(report, "Why?")) for _ in range(3)])
+            wait_until(lambda: answering() and asking.done(), START_TIMEOUT_S, "the follow-up questions")
+        assert all(asking.result())
 
         # A higher rank than the server has room for: it is restarted, and `--engine model` waits.
         with ThreadPoolExecutor(1) as pool:
