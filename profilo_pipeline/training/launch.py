@@ -79,9 +79,8 @@ def _rank(rank: int, job: Job, count: int, meeting_place: str, messages: Any) ->
         torch.cuda.set_device(rank)
     else:
         torch.set_num_threads(max(1, torch.get_num_threads() // count))
-    backend, device = ("nccl", torch.device("cuda", rank)) if on_gpu else ("gloo", None)
-    store = f"file://{meeting_place}/store"
-    distributed.init_process_group(backend, store, rank=rank, world_size=count, device_id=device)
+    backend = "nccl" if on_gpu else "gloo"
+    distributed.init_process_group(backend, f"file://{meeting_place}/store", rank=rank, world_size=count)
     try:
         train(job, count, lambda *message: messages.put(message) if rank == 0 else None)
     except ProfiloError as error:
