@@ -38,8 +38,10 @@ cd vllm-$version
 install -r requirements/common.txt
 # This file has no branch for AVX2, and the one for Arm is plain C++.
 sed -i 's/#elif defined(__aarch64__)/#else/' csrc/cpu/mla_decode.cpp
-# A CPU has no pinned memory. This asks for some when only a part of a batch has a schema, as beside a follow-up question.
-sed -i 's/pin_memory=True/pin_memory=False/' vllm/v1/structured_output/utils.py
+# Only a part of a batch may have a schema, as beside a follow-up question. This then asks for pinned memory, which a CPU
+# lacks, and gives a tensor to a kernel that takes a list.
+sed -i 's/pin_memory=True/pin_memory=False/; s/index_tensor = index_tensor.to(.*/index_tensor = out_indices/' \
+    vllm/v1/structured_output/utils.py
 
 echo "Compiling vLLM $version; this takes minutes." >&2
 # No version override here: vLLM picks its platform by the "+cpu" that setup.py adds.

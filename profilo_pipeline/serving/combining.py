@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
-from profilo_pipeline.diagnosis.catalogue import HEALTHY, INSUFFICIENT
+from profilo_pipeline.diagnosis.catalogue import HEALTHY, INSUFFICIENT, bottlenecks
 from profilo_pipeline.diagnosis.evidence.model import Subject
 from profilo_pipeline.diagnosis.findings import Verdict, finding
 from profilo_pipeline.diagnosis.report import Finding, Report
 from profilo_pipeline.prompting.answer import Answer
-from profilo_pipeline.prompting.prompt import Prompt
+from profilo_pipeline.prompting.prompt import WORDS, Prompt
 from profilo_pipeline.serving.deployment import Deployment
 
 
@@ -19,7 +19,7 @@ def combined(
     agrees = own.bottleneck == ruled
     lineage = {**deployment.lineage, "base_model": deployment.base_model}
     report = replace(by_rules, model_version=deployment.model_version, lineage=lineage)
-    if insist or kind in deployment.leads_on or (ruled == INSUFFICIENT and not agrees):
+    if insist or kind in deployment.leads_on or (ruled == INSUFFICIENT and not agrees and _bears_on_it(own, answer)):
         # "Cannot tell" stays, because it says what to measure.
         others = [each for each in by_rules.findings if each.bottleneck not in (own.bottleneck, HEALTHY)]
         notes = [
@@ -39,6 +39,12 @@ def combined(
             for each in by_rules.findings
         ],
     )
+
+
+def _bears_on_it(own: Finding, answer: Answer) -> bool:
+    """A guess from measurements that say nothing of its bottleneck is no better than "cannot tell"."""
+    metrics = bottlenecks()[own.bottleneck].metrics
+    return WORDS in answer.evidence or any(each.metric in metrics for each in own.evidence)
 
 
 def _say(bottleneck: str, verb: str) -> str:

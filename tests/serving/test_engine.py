@@ -64,6 +64,13 @@ def test_where_the_rules_cannot_tell_the_model_leads_unconfirmed(server):
     assert "unconfirmed" in report.engine_note
 
 
+def test_a_guess_that_cites_nothing_bearing_on_its_bottleneck_does_not_lead(server):
+    server.answer = RIGHT | {"evidence": ["memory used"]}
+    report = diagnose(text="Memory used: 41%")
+    assert named(report) == ("rules", ["insufficient_evidence"])
+    assert report.second_opinion.bottleneck == "dataloader_stall"
+
+
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
