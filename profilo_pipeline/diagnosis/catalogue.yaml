@@ -317,8 +317,13 @@ collective_overhead:
     accumulate:
       title: All-reduce less often and in BF16
       snippet: fewer_all_reduces.py
-      unless: [vllm]
+      unless: [vllm, fsdp]
       caveat: For data parallelism; accumulating enlarges the effective batch. With tensor parallelism, use fewer ranks a model.
+    gathered:
+      title: Keep the gathered weights until backward, and communicate in BF16
+      snippet: keep_gathered.py
+      needs: [fsdp]
+      caveat: Each GPU then holds all the weights during a step. Needs PyTorch 2.6; in the older FSDP wrapper, this is SHARD_GRAD_OP.
     links:
       title: Check the links before the code
       snippet: check_links.sh
@@ -409,7 +414,7 @@ insufficient_evidence:
       snippet: record_counters.sh
       needs: [counted]
     counters:
-      title: Read the hardware counters of the slowest kernel
+      title: Read the hardware counters of your slowest kernel
       snippet: record_counters.sh
       unless: [nvidia, counted]
       caveat: Reading counters serialises the kernels, so keep the run short.
@@ -419,7 +424,7 @@ insufficient_evidence:
       unless: [nvidia]
       caveat: Read this one yourself; Profilo cannot.
     nsight:
-      title: Read the hardware counters of the slowest kernel
+      title: Read the hardware counters of your slowest kernel
       snippet: record_nvidia.sh
       caveat: Profilo does not read this output, but takes its figures as a pasted list.
   next_step: Record this, and see what it shows.

@@ -18,6 +18,7 @@ from profilo_pipeline.diagnosis.snippets import (
     fuse,
     fused_attention,
     graph_replay,
+    keep_gathered,
     larger_batch,
     loader_workers,
     other_layout,
@@ -83,6 +84,22 @@ def test_accumulating_all_reduces_once(tmp_path, monkeypatch):
         fewer_all_reduces.accumulate(model, [torch.ones(4)] * 3)
         assert reductions == [0]
         assert torch.allclose(model.module.weight.grad, torch.ones(1, 4))
+    finally:
+        torch.distributed.destroy_process_group()
+
+
+def test_sharded_weights_stay_gathered_after_forward(tmp_path, monkeypatch):
+    for library in ("GLOO", "NCCL"):
+        monkeypatch.setenv(f"{library}_SOCKET_IFNAME", "lo")
+    backend, device = ("nccl", "cuda") if torch.cuda.is_available() else ("gloo", "cpu")
+    torch.distributed.init_process_group(backend, f"file://{tmp_path}/store", rank=0, world_size=1)
+    try:
+        model = torch.nn.Sequential(torch.nn.Linear(4, 4), torch.nn.Linear(4, 1)).to(device)
+        keep_gathered.shard(model, list(model))
+        loss = model(torch.ones(4, device=device))
+        assert (type(model[0].weight), model[0].weight.dtype) == (torch.nn.Parameter, torch.bfloat16)
+        loss.backward()
+        assert model[1].bias.grad.full_tensor().item() == 1
     finally:
         torch.distributed.destroy_process_group()
 

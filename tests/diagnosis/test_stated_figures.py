@@ -131,3 +131,15 @@ def test_a_low_rate_blames_the_library_only_beside_a_fair_shape():
     text = "GPU: MI300X\nGEMM throughput: 90 TFLOP/s (bf16)"
     named = [report(text + shape).findings[0].bottleneck for shape in ("", "\nGEMM shape: 8192x8192x8192")]
     assert named == ["insufficient_evidence", "untuned_gemm"]
+
+
+@pytest.mark.parametrize(("software", "call"), [("DDP", "no_sync"), ("FSDP", "fully_shard")])
+def test_the_fix_for_communication_fits_how_the_model_is_shared(software, call):
+    report = diagnose(text=f"We train with {software}.\nAll-reduce: 55%", engine="rules")
+    assert call in report.findings[0].fix.code
+
+
+@pytest.mark.parametrize(("gpu", "warned"), [("MI300X", False), ("MI210", True)])
+def test_a_named_gpu_that_contradicts_the_input_is_warned_of(gpu, warned):
+    report = diagnose(text="GPU: MI300X\nMemory bandwidth: 530 GB/s", engine="rules", gpu=gpu)
+    assert (report.gpu, any("the input names MI300X" in each for each in report.warnings)) == (gpu, warned)

@@ -12,10 +12,12 @@ _IN_NAMES = {
     "ck_attention": r"(?i)ck_tile.*fmha|fmha.*ck_tile|aiter.*fmha",
     "nvidia": r"^cuda[A-Z]|nvjet|cudnn|cutlass",
     "vllm": r"vllm::|paged_attention",
+    "fsdp": r"^FSDP::|FullyShardedDataParallel",
 }
 _IN_WORDS = {
     "pytorch": r"torch|\baten\b|dataloader|\bddp\b|fsdp",
     "vllm": r"vllm",
+    "fsdp": r"fsdp|fully_shard",
     "graphs": r"(cuda|hip).?graphs?|reduce-overhead",
     "compiled": r"torch\.compile",
     "many_workers": r"num_workers ?[=:] ?([89]|\d\d)",

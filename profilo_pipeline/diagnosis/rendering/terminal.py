@@ -52,11 +52,12 @@ def render_comparison(comparison: Comparison) -> str:
     speedup = comparison.speedup
     blocks = [f"AFTER is {wording.change(speedup)}, by {comparison.basis}." if speedup else wording.NO_COMMON_TIMING]
     blocks.append("\n".join(_fields([(each.status.capitalize(), _outcome(each)) for each in comparison.findings], "")))
-    rows = [("Before", "After", "A call", "Kernel")] * bool(comparison.kernels)
+    rows = [("Before", "After", "Calls", "Per call", "Kernel")] * bool(comparison.kernels)
     for each in comparison.kernels[:CHANGES_SHOWN]:
         before, after = (duration(time) if time else "-" for time in (each.before_ns, each.after_ns))
-        rows.append((before, after, f"{each.speedup:.2f}×" if each.speedup else "", short_name(each.name, 68)))
-    blocks.append("\n".join(f"{before:>9} {after:>9} {call:>8}  {name}" for before, after, call, name in rows))
+        calls = f"{each.calls_before or '-'} → {each.calls_after or '-'}"
+        rows.append((before, after, calls, f"{each.speedup:.2f}×" if each.speedup else "", short_name(each.name, 56)))
+    blocks.append("\n".join("{:>9} {:>9} {:>13} {:>8}  {}".format(*row) for row in rows))
     blocks.append("\n".join(_fields([("Warning", warning) for warning in comparison.warnings], "")))
     return wording.printable("\n\n".join(filter(None, blocks)))
 

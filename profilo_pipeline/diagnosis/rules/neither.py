@@ -69,8 +69,8 @@ def _cannot_tell(evidence: Evidence) -> Finding:
         observation += f" A call lasts {duration(hottest.call_ns)}, too short for its rates to say much."
     if run.high("fills"):
         observation += (
-            f" The runtime's fills and copies take {run['fills']}: look for a hipMemset that the kernel "
-            "could do itself."
+            f" The runtime's fills and copies take {run['fills']}: look for a hipMemcpy or hipMemset "
+            "that is repeated, or that a kernel could do itself."
         )
     wanted = "shapes" if "no_shapes" in run.context else "larger" if short and "counted" in run.context else "counters"
     # Templates and arguments differ between the tools that print a name; the function's own does not.
