@@ -35,7 +35,11 @@ def from_sources(sources: Sequence[Source]) -> Input:
     run = read_run(sources)
     words = run.profile["texts"]["text"]
     only_pasted = len(words) and all(source.pasted for source in sources)
-    return Input(run.id, words[0][:LONGEST_TITLE] if only_pasted else title_of(run.profile.files), run.profile, run)
+    return Input(run.id, _cut(words[0]) if only_pasted else title_of(run.profile.files), run.profile, run)
+
+
+def _cut(line: str) -> str:
+    return line if len(line) <= LONGEST_TITLE else f"{line[: LONGEST_TITLE - 1]}…"
 
 
 def from_lake(settings: Settings, profile_id: str, title: str) -> Input:

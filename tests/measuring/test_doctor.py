@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -52,6 +53,11 @@ def test_the_torch_build_must_fit_the_gpu(root):
     assert torch_checks.torch_build(SEEN, 1).status == "ok"
     assert "without kernels for gfx942" in torch_checks.torch_build(SEEN | {"built_for": ["gfx1100"]}, 1).found
     assert torch_checks.torch_build(SEEN | {"hip": None, "cuda": "12.8"}, 1).status == "fail"
+
+
+def test_without_a_gpu_no_build_lacks_its_kernels(root):
+    shutil.rmtree(root / "sys")
+    assert torch_checks.torch_build(SEEN | {"built_for": ["gfx1100"]}, 0).status == "ok"
 
 
 def test_too_few_gpus_name_what_hides_them(root, monkeypatch):

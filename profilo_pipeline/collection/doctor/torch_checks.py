@@ -37,13 +37,14 @@ def torch_build(found: Survey, gpus_needed: int) -> Check:
         return Check("torch build", "fail", f"importing torch {found['broken']}", f"install torch again, or {_INSTALL}")
     backend = f"ROCm {found['hip']}" if found["hip"] else f"CUDA {found['cuda']}" if found["cuda"] else "the CPU only"
     build, archs = f"{found['version']}, for {backend}", set(machine.amd_gpus())
+    built_for = {arch.partition(":")[0] for arch in found.get("built_for", ())}
     if machine.has_nvidia() and not machine.has_instinct():
         if not found["cuda"]:
             return Check("torch build", lacking(gpus_needed), build, "replace torch with a CUDA build")
     elif (archs or gpus_needed) and not found["hip"]:
         return Check("torch build", lacking(gpus_needed), build, _INSTALL)
-    elif (built_for := {arch.partition(":")[0] for arch in found.get("built_for", ())}) and archs.isdisjoint(built_for):
-        wanted = ", ".join(sorted(archs)) or "this GPU"
+    elif archs and built_for and archs.isdisjoint(built_for):
+        wanted = ", ".join(sorted(archs))
         return Check("torch build", lacking(gpus_needed), f"{build}, without kernels for {wanted}", _INSTALL)
     return Check("torch build", "ok", build)
 

@@ -28,7 +28,10 @@ def over_time(runs: pl.DataFrame) -> Chart:
             ),
             y=alt.Y("rate:Q", title=f"{counted.capitalize()} tokens/s"),
             color=alt.Color(
-                "load:O", title=runs["load_name"][0], scale=alt.Scale(scheme="turbo" if many else "category10")
+                "load:O",
+                title=runs["load_name"][0],
+                scale=alt.Scale(scheme="turbo" if many else "category10"),
+                legend=alt.Legend(columns=1 + many),
             ),
             tooltip=["run:N", alt.Tooltip("rate:Q", title="tokens/s", format=",.1f")],
         )

@@ -15,12 +15,15 @@ _LISTED = {
     "started": "Started",
     "workload": "Workload",
     "latency_s": "Latency, s",
+    "median_ttft_ms": "Median TTFT, ms",
+    "median_tpot_ms": "Median TPOT, ms",
     "output_tokens_per_s": "Output tokens/s",
     "total_tokens_per_s": "Total tokens/s",
     "active_gpus": "GPUs",
     "mean_power_w": "Mean power, W",
     "tokens_per_joule": "Tokens a joule",
     "failed": "Failed",
+    "run": "Run",
 }
 
 
@@ -37,6 +40,8 @@ def show_benchmarks(settings: Settings) -> None:
     with left:
         st.subheader("Over time", anchor=False)
         widgets.chart(benchmarks.over_time(runs), "Throughput of each run by its date")
+        if runs["started"].has_nulls():
+            st.caption("A run that states no date is drawn at the time when it was stored.")
     with right:
         st.subheader("Scaling", anchor=False)
         scaling = tables.scaling.filter(series=series)

@@ -18,7 +18,10 @@ def show_follow_up(diagnosis: Diagnosis, key: str) -> None:
     except InputError:  # the engine's line has said so
         return
     st.subheader("Ask about this diagnosis", anchor=False)
-    st.caption("The untuned base model answers, from the report. A number that the report does not hold is marked.")
+    st.caption(
+        "The untuned base model answers, from the report. Its words are not checked, and a small model's are often "
+        "wrong. A number that the report does not hold is marked."
+    )
     busy = False
     for exchange in diagnosis.conversation:
         st.chat_message("user").text(exchange.question)
@@ -31,7 +34,7 @@ def show_follow_up(diagnosis: Diagnosis, key: str) -> None:
                 exchange.answer.result()
     # In a container, or Streamlit pins it to the window's foot and scrolls the verdict away.
     question = st.container().chat_input(
-        "Why is the gain not larger?", key=f"{key}_question", max_chars=LONGEST_QUESTION, disabled=busy
+        "Your question", key=f"{key}_question", max_chars=LONGEST_QUESTION, disabled=busy
     )
     if question:
         diagnosis.ask(question)

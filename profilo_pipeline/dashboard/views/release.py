@@ -53,6 +53,7 @@ def show_served(settings: Settings) -> None:
 def show_decisions(settings: Settings) -> None:
     if made := decisions(settings)[:MOST_DECISIONS]:
         st.subheader("Gate decisions", anchor=False)
+        st.caption("Of the candidates that pass every check, the one with the most right answers wins.")
     for decision in made:
         with st.container(border=True, gap="xsmall"):
             _show_decision(decision)

@@ -55,7 +55,7 @@ def show_diagnosis(diagnosis: Diagnosis, key: str) -> None:
 
 def _show_folded(prefix: str, finding: Finding) -> None:
     gain = f", {finding.speedup.likely:.2f}×" if finding.speedup else ""
-    with st.expander(f"{prefix}: **{finding.title}**{gain}"):
+    with st.expander(f"{prefix}: **{finding.title}**{', unconfirmed' if finding.unconfirmed else gain}"):
         show_verdict(finding, leads=False)
         show_evidence(finding)
 

@@ -30,7 +30,11 @@ def show_scores(settings: Settings) -> None:
     key = deployment and PurePath(deployment.adapter).name
     served = next((engine for engine, adapter in latest.adapters.items() if adapter == key), None)
     st.subheader("Scores in the last benchmark", anchor=False)
-    suites = sorted({score["suite"] for score in latest.scores}, key=lambda name: (name != "synthetic/test", name))
+    # Real cases first: the synthetic questions flatter the model.
+    suites = sorted(
+        {score["suite"] for score in latest.scores},
+        key=lambda name: (not name.startswith("cases/"), name != "synthetic/test", name),
+    )
     suite = st.selectbox("Questions", suites, width=320)
     scores = [score for score in latest.scores if score["suite"] == suite]
     names = {score["engine"]: NAMES.get(score["engine"], score["engine"]) for score in scores}
