@@ -34,12 +34,8 @@ def gather(profile: Profile, gpu_name: str | None = None) -> Evidence:
     )
     if "texts" in profile.tables:
         _add_typed(evidence, profile, device)
-    if (
-        gpu_name
-        and device.gpu
-        and (own := identify(profile, None).gpu)
-        and device.gpu.name not in own.name.split(" or ")
-    ):
+    own = identify(profile, None).gpu if gpu_name else None
+    if own and device.gpu and device.gpu.name not in own.name.split(" or "):
         evidence.warnings.append(f"the input names {own.name}, but was held against the ceilings of {device.gpu.name}")
     context = context_of(profile, device)
     for subject in evidence.subjects:
