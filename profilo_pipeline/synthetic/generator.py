@@ -66,12 +66,12 @@ def generate(per_label: Mapping[str, int], seed: int) -> Iterator[Sample]:
     for split, count in per_label.items():
         for label in LABELS:
             name = f"{0 if split in FROZEN else seed}/{split}/{label}"
-            accounts = training_accounts(label, Random(name)) if split == "train" else iter(())
+            accounts = training_accounts(label, Random(name)) if split == "train" else None
             for index in range(count * _TIMES_AS_MANY.get(label, 1)):
                 yield _sample(split, label, Random(f"{name}/{index}"), accounts)
 
 
-def _sample(split: str, label: str, random: Random, accounts: Iterator[str]) -> Sample:
+def _sample(split: str, label: str, random: Random, accounts: Iterator[str] | None) -> Sample:
     while True:
         [form] = random.choices(list(_FORMS), list(_FORMS.values()))
         thin = label == UNSEEN and random.random() < 0.8

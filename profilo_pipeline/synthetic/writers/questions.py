@@ -35,10 +35,10 @@ class Question:
             " ", self._maybe("openings", 0.4), *said, self._maybe("comparisons", 0.3), self._maybe("asks", 0.4)
         )
 
-    def account(self, for_training: Iterator[str]) -> Files:
+    def account(self, for_training: Iterator[str] | None) -> Files:
         """The clue is in the words. Some people add a figure, or what they have ruled out."""
         random, fault = self._random, self._scenario.fault
-        if self._split == "train":
+        if for_training is not None:
             parts = [fill(next(for_training), self._slots, random)]
         else:
             parts = [self._pick(wordings(self._label)["accounts"])]
